@@ -1,0 +1,27 @@
+"""From a pile of reviews to a sentiment model, on a laptop or a Ray cluster."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from raysenti.errors import UserError
+    from raysenti.workflows.demo import demo
+    from raysenti.workflows.evaluate import evaluate
+    from raysenti.workflows.fetch import fetch
+    from raysenti.workflows.loading import load
+    from raysenti.workflows.predict import predict
+    from raysenti.workflows.prepare import prepare
+    from raysenti.workflows.train import train
+
+__all__ = ["UserError", "demo", "evaluate", "fetch", "load", "predict", "prepare", "train"]
+_MODULES = {name: f"workflows.{name}" for name in __all__} | {
+    "UserError": "errors",
+    "load": "workflows.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imports wait until a name is used, which keeps `raysenti --help` instant."""
+    if name not in _MODULES:
+        raise AttributeError(f"module 'raysenti' has no attribute {name!r}")
+    return getattr(import_module(f"raysenti.{_MODULES[name]}"), name)

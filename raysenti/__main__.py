@@ -1,0 +1,3 @@
+from raysenti.cli.main import main
+
+main()

@@ -1,0 +1,64 @@
+"""Flags that several commands share."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
+
+import typer
+from pydantic import BaseModel
+
+from raysenti.errors import UserError
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else, on stdout.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what an earlier command wrote at --out.")]
+UseRay = Annotated[
+    bool | None,
+    typer.Option("--ray/--no-ray", help="By default, Ray starts when the job gains.", rich_help_panel="Ray"),
+]
+Address = Annotated[str | None, typer.Option(help="The cluster to use; or set RAY_ADDRESS.", rich_help_panel="Ray")]
+Model = Annotated[str, typer.Argument(help="A run, or `starter` for a model of film reviews.")]
+Data = Annotated[list[str], typer.Argument(help="A prepared corpus, or sources to prepare on the way.")]
+
+# Pydantic checks the values, so the command line only has to hand them over as the right kind.
+_KINDS: dict[str, tuple[Any, str]] = {
+    "select": (list[str], "FIELD=CSS"),
+    "scale": (int, "5|10"),
+    "classes": (int, "2|3"),
+    "seed": (int, "N"),
+    "split": (str, "given|group|random|time"),
+    "date_order": (str, "dmy|mdy"),
+    "fractions": (str, "A,B,C"),
+}
+
+
+def with_flags(options: type[BaseModel]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command a flag for each field of `options`. They arrive in its `**flags`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        own = list(inspect.signature(command).parameters.values())[:-1]
+        for name, field in options.model_fields.items():
+            kind, metavar = (bool, None) if field.annotation is bool else _KINDS.get(name, (str, "NAME"))
+            flag = f"--{name.replace('_', '-')}"
+            option = typer.Option(flag, help=field.description, metavar=metavar, rich_help_panel="Reading the input")
+            annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+            own.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+        command.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
+        return command
+
+    return decorate
+
+
+def given(flags: dict[str, Any]) -> dict[str, Any]:
+    values = {name: value for name, value in flags.items() if value is not None}
+    return values | ({"select": pairs(values["select"], "--select")} if "select" in values else {})
+
+
+def pairs(assignments: Iterable[str], flag: str) -> dict[str, str]:
+    found = {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise UserError(f"{flag} {assignment} has no value. Write it as {flag} {name}=VALUE.")
+        found[name.strip().replace("-", "_")] = value.strip()
+    return found

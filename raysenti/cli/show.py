@@ -1,0 +1,158 @@
+"""Results as people read them."""
+
+import json
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from raysenti import progress
+from raysenti.corpus.findings import findings
+
+PREVIEW_ROWS = 20
+
+Json = dict[str, Any]
+console = Console(markup=False, emoji=False, highlight=False)
+
+
+def result(report: Json, readable: Callable[[Json], None], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(report, default=str))
+    else:
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+        readable(report)
+
+
+def error(message: str) -> None:
+    progress.console.print(f"Error: {progress.printable(message)}", style="red")
+
+
+def corpus(report: Json) -> None:
+    for line in findings(report):
+        _line(line)
+    if report["skipped"]:
+        _line(f"Each skipped row is listed in {Path(report['corpus'], '_skipped.csv')}")
+    _next("train", report["corpus"], "--out", "runs/first")
+
+
+def training(report: Json) -> None:
+    stop = {"budget": ", when the budget ran out", "patience": ", when dev stopped improving"}
+    _line(
+        f"{report['model']} trained for {report['seconds']:.0f} s{stop.get(report['stopped_by'], '')}. "
+        f"Dev accuracy {report['dev']['accuracy']:.1%}, with the weights of epoch {report['kept_epoch']}."
+    )
+    _scores(report["test"], "the test split")
+    _next("predict", report["run"], "--text", "A slow start, but what an ending!")
+
+
+def evaluation(report: Json) -> None:
+    _scores(report, report["scored"])
+    if left_out := [f"{count:,} {why.replace('_', ' ')}" for why, count in report["left_out"].items() if count]:
+        _line(f"Left out: {', '.join(left_out)}")
+
+
+def predictions(report: Json) -> None:
+    if rows := report.get("predictions"):
+        _previews(rows[:PREVIEW_ROWS], report.get("text_column", "text"))
+    if "labels" not in report:
+        return
+    _line(
+        f"{report['rows']:,} reviews: " + ", ".join(f"{count:,} {label}" for label, count in report["labels"].items())
+    )
+    for file, problem in report["unreadable"].items():
+        _line(f"Unreadable: {file}: {problem}")
+    if report["ignored_files"]:
+        _line(f"{report['ignored_files']:,} files hold no reviews, and were passed over")
+    _line(f"Written to {report['out']}" if "out" in report else "Add --out predictions.csv to save every row.")
+
+
+def demo(report: Json) -> None:
+    _line(f"\n{report['corpus']['rows']:,} IMDb reviews (Maas et al., 2011), split {report['corpus']['split_method']}")
+    _table(
+        ["model", "workers", "seconds", "dev", "test", "95% interval", "macro-F1"],
+        (
+            [
+                run["model"],
+                str(run["workers"]),
+                f"{run['seconds']:.0f}",
+                *(f"{run[split]['accuracy']:.1%}" for split in ("dev", "test")),
+                "{:.1%} to {:.1%}".format(*run["test"]["interval"]),
+                f"{run['test']['macro_f1']:.1%}",
+            ]
+            for run in report["runs"]
+        ),
+    )
+    _line(f"{report['best']} is the better on dev. It says:")
+    _previews(report["predictions"], "text")
+    _next("predict", report["best"], "--text", "A slow start, but what an ending!")
+
+
+def download(report: Json) -> None:
+    _line(f"{report['file']}: {report['credit']}")
+    _next("prepare", report["file"], "--out", "imdb")
+
+
+def _scores(scores: Json, rows: str) -> None:
+    low, high = scores["interval"]
+    _line(
+        f"Accuracy {scores['accuracy']:.1%} on {rows}, {scores['rows']:,} reviews "
+        f"(95% interval {low:.1%} to {high:.1%}, resampling {scores['resampled']})"
+    )
+    _line(
+        f"Majority baseline {scores['majority_baseline']:.1%}, macro-F1 {scores['macro_f1']:.1%}, "
+        f"loss {scores['loss']:.3f}, calibration error {scores['calibration_error']:.3f}"
+    )
+    figures = scores["per_class"] | {"macro": scores["macro"], "weighted": scores["weighted"]}
+    _table(
+        ["", "precision", "recall", "F1"],
+        ([name, *(f"{row[key]:.1%}" for key in ("precision", "recall", "f1"))] for name, row in figures.items()),
+    )
+    _table(
+        ["true \\ predicted", *scores["labels"]],
+        (
+            [label, *(f"{count:,}" for count in row)]
+            for label, row in zip(scores["labels"], scores["confusion"], strict=True)
+        ),
+    )
+
+
+def _previews(rows: list[Json], text_column: str) -> None:
+    width = max(20, console.width - 32)
+    texts = (" ".join(progress.printable(str(row[text_column] or "")[: width * 2]).split()) for row in rows)
+    _table(
+        ["review", "prediction", "confidence"],
+        (
+            [
+                text if len(text) <= width else f"{text[: width - 3]}...",
+                row["prediction"],
+                f"{row['confidence']:.0%}",
+            ]
+            for text, row in zip(texts, rows, strict=True)
+        ),
+    )
+
+
+def _table(titles: list[str], rows: Iterable[list[str]]) -> None:
+    table = Table(titles[0], box=box.SIMPLE_HEAD)
+    for title in titles[1:]:
+        table.add_column(title, justify="right")
+    for row in rows:
+        table.add_row(*row)
+    console.print(table)
+
+
+def _line(text: str) -> None:
+    console.print(progress.printable(text), soft_wrap=True)
+
+
+def _next(*arguments: str) -> None:
+    """Spelled so that it runs as it stands, also where the environment is not activated."""
+    script = Path(sys.argv[0])
+    program = "raysenti" if shutil.which("raysenti") or script.stem != "raysenti" else sys.argv[0]
+    _line(f"Next: {shlex.join([program, *arguments])}")

@@ -1,0 +1,58 @@
+"""How many training workers a cluster can ever give. Ray itself would wait for ever for one more."""
+
+import math
+from dataclasses import dataclass
+
+from raysenti.cluster.session import local_cpus
+from raysenti.errors import UserError
+
+MOST_DEFAULT_CPU_WORKERS = 4
+"""Beyond this, each worker's share of a default batch is too small to pay for the exchange."""
+MOST_CPUS_A_WORKER = 4
+
+
+@dataclass(frozen=True)
+class Capacity:
+    cpus: int
+    gpus: int
+    cpus_of_smallest_node: int
+
+    @property
+    def most_workers(self) -> int:
+        return self.gpus or self.cpus
+
+    def cpus_for_each(self, workers: int) -> int:
+        """A share that always packs onto the nodes, however they divide the workers among them."""
+        if self.gpus:
+            return 1
+        nodes = max(1, self.cpus // self.cpus_of_smallest_node)
+        return max(1, min(MOST_CPUS_A_WORKER, self.cpus_of_smallest_node // math.ceil(workers / nodes)))
+
+    def workers(self, asked: int | None, gains: bool) -> int:
+        """One GPU for each worker where there are any, or else at least one CPU."""
+        most, unit = self.most_workers, "GPU" if self.gpus else "CPU"
+        if (asked or 1) > most:
+            raise UserError(
+                f"{asked or 1} workers need a {unit} each, and at most {most} can be had here. "
+                f"Give --workers {most} or fewer, or use a larger cluster with --address."
+            )
+        return asked or (1 if not gains else self.gpus or min(self.cpus, MOST_DEFAULT_CPU_WORKERS))
+
+
+def local_capacity() -> Capacity:
+    """What a private Ray would have, known without starting one."""
+    import torch
+
+    return Capacity(local_cpus(), torch.cuda.device_count(), local_cpus())
+
+
+def cluster_capacity() -> Capacity:
+    import ray
+    from ray._private.state import state
+
+    now = ray.cluster_resources()
+    # An autoscaler's limits have no public accessor. Ray Train's own check reads them from here too.
+    at_most = state.get_max_resources_from_cluster_config() or {}
+    cpus, gpus = (int(max(now.get(name, 0), at_most.get(name, 0))) for name in ("CPU", "GPU"))
+    sizes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
+    return Capacity(cpus, gpus, min(filter(None, sizes), default=1))

@@ -1,0 +1,56 @@
+"""Mapping a function over Arrow batches with Ray Data."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+import pyarrow as pa
+import ray
+import ray.data
+
+from raysenti.cluster.failures import user_errors
+from raysenti.mapping import Step
+
+WINDOW_BYTES_A_CPU = 128 << 20
+LARGEST_WINDOW = 4 << 30
+
+
+def map_on_ray(step: Step, batches: Iterable[pa.Table], gpus: int = 0) -> Iterator[pa.Table]:
+    """The input goes out a window at a time, so that it need not fit in memory nor be visible to other nodes."""
+    shared = ray.put(step)
+    size = min(LARGEST_WINDOW, WINDOW_BYTES_A_CPU * max(1, ray.cluster_resources().get("CPU", 0)))
+    for window in _windows(batches, size):
+        dataset = ray.data.from_arrow_refs(window)
+        _configure(dataset.context)
+        results = dataset.map_batches(
+            _apply, fn_kwargs={"step": shared}, batch_size=None, batch_format="pyarrow", num_gpus=gpus
+        )
+        with user_errors():
+            yield from filter(len, results.iter_batches(batch_size=None, batch_format="pyarrow"))
+
+
+def _apply(batch: pa.Table, step: ray.ObjectRef) -> pa.Table:
+    return _fetched(step)(batch)
+
+
+@lru_cache(maxsize=1)
+def _fetched(step: ray.ObjectRef) -> Step:
+    """Once for each worker, since a step may carry a whole model."""
+    return ray.get(step)
+
+
+def _windows(batches: Iterable[pa.Table], size: float) -> Iterator[list[ray.ObjectRef]]:
+    window, held = [], 0
+    for batch in batches:
+        window.append(ray.put(batch))
+        held += batch.nbytes
+        if held >= size:
+            yield window
+            window, held = [], 0
+    if window:
+        yield window
+
+
+def _configure(context: ray.data.DataContext) -> None:
+    context.execution_options.preserve_order = True
+    context.enable_progress_bars = False
+    context.print_on_execution_start = False

@@ -1,0 +1,180 @@
+"""From what a user names (files, folders, globs, archives, s3:// URIs) to a list of files."""
+
+import glob
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from functools import cache
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+from pyarrow import fs
+
+from raysenti.corpus.store import CORPUS, Corpus
+from raysenti.errors import UserError
+from raysenti.storage import PathLike, checksum
+
+Sources = PathLike | Iterable[PathLike]
+
+# Hidden and system files, Excel's lock files, and Spark's bookkeeping.
+_CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|_SUCCESS$|_(common_)?metadata$|_temporary/)")
+_PAGE_ASSETS = "_files"
+_OUR_MANIFESTS = ("corpus.json", "run.json")
+
+
+@dataclass(frozen=True)
+class File:
+    uri: str
+    name: str
+    """What the user knows it by, always with forward slashes."""
+    size: int
+    named: bool
+    """Whether it was asked for by name. Such a file has to be readable."""
+    modified: float = 0.0
+
+    @property
+    def suffix(self) -> str:
+        return os.path.splitext(self.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122 (pathlib is 10x slower)
+
+    @property
+    def stem(self) -> str:
+        name = re.sub(r"(?i)\.gz$", "", self.name.rpartition("/")[2])
+        return name.rpartition(".")[0] or name
+
+    @property
+    def is_remote(self) -> bool:
+        return "://" in self.uri
+
+
+def listed(sources: Sources) -> list[str]:
+    return [os.fspath(name) for name in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+
+
+def find_files(sources: Sources, but: Path | None = None) -> list[File]:
+    """Each file once. `but` is the command's own output, which may lie among its input."""
+    found = {file.uri: file for name in listed(sources) for file in _expand(name)}
+    if but and (output := found.pop(_absolute(but), None)) and output.named:
+        raise UserError(f"{but} is both the input and the output. Choose another --out.")
+    if not found:
+        raise UserError("No source was given. Name a file or folder of reviews.")
+    return list(found.values())
+
+
+def files_under(folder: str, name: str) -> list[File]:
+    filesystem, path = _locate(folder)
+    infos = [info for info in filesystem.get_file_info(fs.FileSelector(path, recursive=True)) if info.is_file]
+    inside = {info.path[len(path) :].lstrip("/"): info for info in infos}
+    passed_over = set(_passed_over(inside))
+    return [
+        _file(
+            f"{folder.rstrip('/')}/{relative}",
+            f"{name.rstrip('/')}/{relative}",
+            inside[relative],
+            named=False,
+        )
+        for relative in sorted(inside)
+        if not _CLUTTER.search(relative) and passed_over.isdisjoint(_folders_above(relative))
+    ]
+
+
+def open_bytes(uri: str) -> BinaryIO:
+    """A stream of the file, unzipped if its name ends in .gz."""
+    filesystem, path = _locate(uri)
+    return filesystem.open_input_stream(path, compression="gzip" if uri.lower().endswith(".gz") else None)
+
+
+def open_seekable(uri: str) -> pa.NativeFile:
+    filesystem, path = _locate(uri)
+    return filesystem.open_input_file(path)
+
+
+def read_whole(uri: str, limit: int, what: str) -> bytes:
+    blocks, size = [], 0
+    with open_bytes(uri) as stream:
+        while block := stream.read(1 << 20):
+            blocks.append(block)
+            size += len(block)
+            if size > limit:
+                raise UserError(f"It is larger than the {limit >> 20} MB that {what} may be. Split it up.")
+    return b"".join(blocks)
+
+
+def identity(files: Iterable[File]) -> str:
+    """Changes when the input does. Remote files go by size and time, to spare a download."""
+    digest = hashlib.sha256()
+    for file in files:
+        state = file.modified if file.is_remote else checksum(Path(file.uri))
+        digest.update(ascii((file.name.split("/")[-2 if not file.named else -1 :], file.size, state)).encode())
+    return digest.hexdigest()[:16]
+
+
+def _expand(name: str) -> list[File]:
+    if "://" in name and not name.startswith("s3://"):
+        raise UserError(f"Cannot read {name}: only local paths and s3:// are supported. Download it first.")
+    uri = name if "://" in name else _absolute(Path(name).expanduser())
+    if CORPUS.is_at(uri):
+        return [replace(_expand(str(part))[0], named=False) for part in Corpus.open(Path(name)).parts]
+    name = name.replace(os.sep, "/")
+    try:
+        filesystem, path = _locate(uri)
+        info = filesystem.get_file_info(path)
+        if info.is_file:
+            return [_file(uri, name, info, named=True)]
+        files = files_under(uri, name) if info.type == fs.FileType.Directory else _matching(uri, name)
+    except (OSError, pa.ArrowInvalid) as error:
+        raise UserError(f"Cannot list {name}: {error}. Check the path and your access to it.") from None
+    if not files:
+        cause = "is empty" if info.type == fs.FileType.Directory else "does not exist, and matches no file"
+        raise UserError(f"{name} {cause}. Check the path.")
+    return files
+
+
+def _matching(uri: str, name: str) -> list[File]:
+    if not glob.has_magic(name):
+        return []
+    if "://" in uri:
+        folder = re.split(r"[*?\[]", uri)[0].rpartition("/")[0]
+        return [file for file in files_under(folder, folder) if fnmatch(file.uri, uri.replace("**/", "*"))]
+    matches = sorted(glob.glob(os.path.expanduser(name), recursive=True))  # noqa: PTH111, PTH207
+    return [replace(file, named=False) for match in matches for file in _expand(match)]
+
+
+def _passed_over(paths: Iterable[str]) -> Iterator[str]:
+    """Subfolders that hold a saved page's assets, or a corpus or run made from the files around them."""
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        if folder and name in _OUR_MANIFESTS:
+            yield folder
+        elif name.endswith((".html", ".htm")):
+            yield f"{path.rpartition('.')[0]}{_PAGE_ASSETS}"
+
+
+def _absolute(path: Path) -> str:
+    return path.resolve().as_posix() if ".." in path.parts else path.absolute().as_posix()
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def _file(uri: str, name: str, info: fs.FileInfo, named: bool) -> File:
+    return File(uri, name, info.size, named, info.mtime_ns or 0)
+
+
+def _locate(uri: str) -> tuple[fs.FileSystem, str]:
+    if "://" not in uri:
+        return fs.LocalFileSystem(), uri
+    path = uri.removeprefix("s3://").rstrip("/")
+    return _bucket(path.partition("/")[0]), path
+
+
+@cache
+def _bucket(name: str) -> fs.FileSystem:
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    # `from_uri` asks AWS for the bucket's region, which a store of one's own must not cause.
+    return fs.S3FileSystem(endpoint_override=endpoint) if endpoint else fs.FileSystem.from_uri(f"s3://{name}")[0]

@@ -1,0 +1,45 @@
+"""Bytes to text."""
+
+import io
+from collections.abc import Iterator
+
+from bs4 import UnicodeDammit
+
+from raysenti.corpus.files import open_bytes
+from raysenti.errors import UserError
+
+BLOCK = 1 << 20
+LONGEST_LINE = 16 << 20
+
+
+def decoded(data: bytes, encoding: str | None, is_html: bool = False) -> UnicodeDammit:
+    """After a byte-order mark comes UTF-8, then what a page declares or else Windows-1252."""
+    likely = ["utf-8"] if is_html else ["utf-8", "windows-1252"]
+    return UnicodeDammit(data, [encoding] if encoding else [], is_html=is_html, user_encodings=likely)
+
+
+def encoding_of(uri: str, given: str | None) -> str:
+    """Judged on the first block that is not plain ASCII, however far into the file that lies."""
+    with io.BufferedReader(open_bytes(uri)) as stream:  # type: ignore[type-var]
+        while (block := stream.read(BLOCK)) and block.isascii():
+            pass
+        # UTF-8 must not be cut inside a character, nor UTF-16 at an odd byte.
+        sample = block if b"\0" in block[:4] + block[-2:] else block + stream.readline(BLOCK)
+    return given or (sample and decoded(sample, None).original_encoding) or "utf-8"
+
+
+def lines_of(uri: str, encoding: str) -> Iterator[str]:
+    """With their line ends, which are CR, LF or both and never U+0085 or the like."""
+    with io.TextIOWrapper(io.BufferedReader(open_bytes(uri), BLOCK), encoding, newline="") as stream:  # type: ignore[type-var]
+        try:
+            line = stream.readline(LONGEST_LINE).removeprefix("\ufeff")
+            while line:
+                if len(line) >= LONGEST_LINE:
+                    raise UserError(f"A line is longer than the limit of {LONGEST_LINE >> 20} MB. Is it reviews?")
+                yield line
+                line = stream.readline(LONGEST_LINE)
+        except UnicodeDecodeError as error:
+            raise UserError(
+                f"It is not all in one encoding: {error.object[error.start : error.end]!r} is not {encoding}. "
+                "Save it as UTF-8, or give --encoding."
+            ) from None

@@ -1,0 +1,37 @@
+"""Logits from a torch network, for rows of any number and length."""
+
+import threading
+
+import numpy as np
+import torch
+
+from raysenti.batches import scoring_batches
+from raysenti.models.base import Model, Scorer, Weights
+from raysenti.models.network import Network
+from raysenti.text.ragged import Ragged
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@torch.inference_mode()
+def logits_of(network: Network, tokens: Ragged, rows: np.ndarray, classes: int) -> np.ndarray:
+    network.eval()
+    logits = np.empty((len(rows), classes), np.float32)
+    for batch in scoring_batches(tokens.offsets[rows + 1] - tokens.offsets[rows]):
+        logits[batch] = network(tokens.take(rows[batch])).cpu().numpy()
+    return logits
+
+
+def network_scorer(model: Model, weights: Weights, ids: int, classes: int) -> Scorer:
+    network = model.network(ids, classes)
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    network.to(best_device())
+    turn = threading.Lock()  # torch spreads one call over every core already
+
+    def score(tokens: Ragged) -> np.ndarray:
+        with turn:
+            return logits_of(network, tokens, np.arange(len(tokens)), classes)
+
+    return score

@@ -1,0 +1,135 @@
+"""Li and Kwong's `rnn`, `lstm` and `attention`, and `bilstm` from their future work."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import pyarrow as pa
+import torch
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from torch import nn
+
+from raysenti.mapping import Mapper
+from raysenti.models.base import Model, Share
+from raysenti.models.layers import AttentionPool, Encoder, LastState, MaxPool
+from raysenti.models.network import Network
+from raysenti.text.ragged import Ragged
+from raysenti.text.vocabulary import UNKNOWN, Vocabulary, commonest_words, read_words
+from raysenti.text.words import Cleaning
+
+Pooling = Literal["last", "max", "attention"]
+
+PAPER: dict[str, Any] = {
+    "cleaning": "paper",
+    "embedding": 50,
+    "hidden": 50,
+    "dropout": 0.2,
+    "word_dropout": 0.0,
+    "lr": 0.001,
+    "epochs": 5,
+    "schedule": "constant",
+    "patience": None,
+    "weight_decay": 0.0,
+    "clip_norm": 0.0,
+    # The paper gives neither a vocabulary size nor a longest input.
+    "vocabulary": 50_000,
+    "head": 400,
+    "tail": 0,
+}
+
+
+class Lstm(Model):
+    paper: ClassVar = PAPER | {"pooling": "last", "batch_size": 800}
+    cell: ClassVar[type[nn.RNN | nn.LSTM]] = nn.LSTM
+    both_ways: ClassVar = False
+
+    lr: PositiveFloat = 0.005
+    batch_size: PositiveInt | Literal["auto"] = 64
+    epochs: PositiveInt = 4
+    clip_norm: NonNegativeFloat = 1.0
+    embedding: PositiveInt = 64
+    hidden: PositiveInt = 64
+    pooling: Pooling = "max"
+    attention_units: PositiveInt = 50
+    dropout: Share = 0.3
+    """Applied to the embeddings, with one mask for a whole review, and to the pooled state."""
+    word_dropout: Share = 0.1
+    cleaning: Literal["default", "paper"] = "default"
+    """The paper keeps only letters and digits, in their case."""
+    stem: bool = False
+    vocabulary: PositiveInt = 30_000
+    min_count: PositiveInt = 2
+    head: PositiveInt = 200
+    tail: NonNegativeInt = 300
+
+    def text_cleaning(self) -> Cleaning:
+        ours = self.cleaning == "default"
+        return Cleaning(fold_case=ours, punctuation=ours, symbols=ours, contractions=ours, stem=self.stem)
+
+    def fit_tokenizer(self, batches: Iterable[pa.Table], mapper: Mapper) -> Vocabulary:
+        words = commonest_words(batches, mapper, self.text_cleaning(), self.vocabulary, self.min_count)
+        return Vocabulary(words, self.text_cleaning(), self.head, self.tail)
+
+    def load_tokenizer(self, folder: Path) -> Vocabulary:
+        return Vocabulary(read_words(folder), self.text_cleaning(), self.head, self.tail)
+
+    def network(self, ids: int, classes: int) -> Network:
+        return RecurrentNetwork(self, ids, classes)
+
+
+class Rnn(Lstm):
+    paper: ClassVar = PAPER | {"pooling": "last", "batch_size": 1400}
+    cell = nn.RNN
+
+
+class BiLstm(Lstm):
+    both_ways = True
+
+
+class Attention(Lstm):
+    paper: ClassVar = PAPER | {"pooling": "attention", "batch_size": 512}
+
+    pooling: Pooling = "attention"
+
+
+class SequenceReader(nn.Module):
+    """One vector for each sequence of vectors."""
+
+    def __init__(self, model: Lstm, inputs: int) -> None:
+        super().__init__()
+        self.encode = Encoder(model.cell, inputs, model.hidden, model.both_ways)
+        self.width = self.encode.width
+        self.pool: nn.Module
+        match model.pooling:
+            case "last":
+                self.pool = LastState(model.hidden)
+            case "max":
+                self.pool = MaxPool()
+            case "attention":
+                self.pool = AttentionPool(self.width, model.attention_units)
+
+    def forward(self, steps: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        return self.pool(self.encode(steps, lengths), lengths)
+
+
+class RecurrentNetwork(Network):
+    def __init__(self, model: Lstm, ids: int, classes: int) -> None:
+        super().__init__()
+        self.word_dropout = model.word_dropout
+        self.embed = nn.Embedding(ids, model.embedding, sparse=True)
+        nn.init.normal_(self.embed.weight, std=0.1)  # from torch's default of 1, rare words stay noise
+        self.words = SequenceReader(model, model.embedding)
+        self.drop = nn.Dropout(model.dropout)
+        self.classify = nn.Linear(self.words.width, classes)
+
+    def forward(self, tokens: Ragged) -> torch.Tensor:
+        return self.classify(self.drop(self.read_words(tokens)))
+
+    def read_words(self, tokens: Ragged) -> torch.Tensor:
+        ids = self.tensor(tokens.padded().T).contiguous()
+        if self.training and self.word_dropout:
+            ids = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < self.word_dropout, UNKNOWN)
+        vectors = self.embed(ids)
+        if self.training:  # a mask for each word would cost a tenth of the step
+            vectors = vectors * self.drop(torch.ones_like(vectors[0]))
+        return self.words(vectors, self.tensor(tokens.lengths))

@@ -1,0 +1,44 @@
+"""Progress on stderr. Set `console.quiet = True` to silence it."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import AbstractContextManager
+from typing import BinaryIO, TypeVar
+
+from rich.console import Console
+from rich.progress import wrap_file
+
+LOG_EVERY_SECONDS = 15
+
+Batch = TypeVar("Batch", bound=Sized)
+
+# File names and reviews pass through here, so nothing in a message is read as markup.
+console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def say(message: str) -> None:
+    console.print(printable(message))
+
+
+def printable(text: str) -> str:
+    """Without the control codes by which a review or a file's name could steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+def downloading(stream: BinaryIO, size: int) -> AbstractContextManager[BinaryIO]:
+    return wrap_file(stream, size, description="Downloading", console=console, transient=True)
+
+
+def counted(batches: Iterable[Batch], doing: str) -> Iterator[Batch]:
+    """Pass batches through, showing how many rows have gone by."""
+    rows, logged_at = 0, time.monotonic()
+    with console.status(doing) as status:
+        for batch in batches:
+            rows += len(batch)
+            line = f"{doing}: {rows:,} reviews"
+            status.update(line)
+            if not console.is_terminal and time.monotonic() - logged_at > LOG_EVERY_SECONDS:
+                say(line)
+                logged_at = time.monotonic()
+            yield batch

@@ -1,0 +1,1 @@
+"""Plain text, words, hashes and the tokenizers built on them."""

@@ -1,0 +1,39 @@
+"""The tokenised corpus: written once, then memory-mapped by whoever trains on it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from raysenti.mapping import Mapper
+from raysenti.text.ragged import Ragged
+from raysenti.text.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class Examples:
+    tokens: Ragged
+    labels: np.ndarray
+    """Each row's class, from 0."""
+    rows: dict[str, np.ndarray]
+    """The rows of each split."""
+    ids: int
+    classes: int
+
+
+def tokenise(batches: Iterable[pa.Table], tokenizer: Tokenizer, mapper: Mapper, file: Path) -> Ragged:
+    lengths = []
+    with file.open("wb") as cache:
+        for batch in mapper(partial(_encoded, tokenizer=tokenizer), batches):
+            tokens = Ragged.from_lists(batch["ids"])
+            cache.write(tokens.values.data)
+            lengths.append(tokens.lengths)
+        cache.write(bytes(4))  # an empty file cannot be mapped
+    return Ragged.from_lengths(np.asarray(np.memmap(file, np.int32, "r"))[:-1], np.concatenate(lengths))
+
+
+def _encoded(batch: pa.Table, tokenizer: Tokenizer) -> pa.Table:
+    return pa.table({"ids": tokenizer.encode(batch["text"]).to_lists()})

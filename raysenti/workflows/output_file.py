@@ -1,0 +1,42 @@
+"""One output file under the rules of a corpus or run: whole or absent, and never over someone else's.
+
+A CSV file has no room for a manifest, so the record of what was written is kept in the user's cache.
+"""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from raysenti.errors import UserError
+from raysenti.storage import Json, cache_folder, checksum, refuse_change, write_json
+
+
+class OutputFile:
+    def __init__(self, path: Path, request: Json) -> None:
+        self.path, self.request = path, request
+        name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:24]
+        self.receipt = cache_folder() / "outputs" / f"{name}.json"
+
+    def done_already(self, overwrite: bool) -> Json | None:
+        """The earlier report, if the file answers this very request. Raises if it may not be written."""
+        if not self.path.exists() or (self.path.is_file() and not self.path.stat().st_size):
+            return None
+        receipt = {}
+        with suppress(OSError, ValueError):
+            receipt = json.loads(self.receipt.read_bytes())
+        if not self.path.is_file() or receipt.get("checksum") != checksum(self.path):
+            raise UserError(
+                f"{self.path} exists, and is not as raysenti wrote it, so it is left alone. "
+                "Remove it, or choose another --out."
+            )
+        if overwrite:
+            return None
+        refuse_change(self.path, receipt["request"], self.request)
+        return receipt["report"]
+
+    def record(self, report: Json) -> Json:
+        with suppress(OSError):  # without a cache, the file is merely taken for someone else's next time
+            self.receipt.parent.mkdir(parents=True, exist_ok=True)
+            write_json(self.receipt, {"checksum": checksum(self.path), "request": self.request, "report": report})
+        return report

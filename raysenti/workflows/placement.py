@@ -1,0 +1,56 @@
+"""Whether work runs in this process or on Ray."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+from raysenti.cluster.session import connected
+from raysenti.corpus.sources import Pile
+from raysenti.errors import UserError
+from raysenti.mapping import Mapper, map_here
+
+PAGE_BYTES_WORTH_RAY = 400 << 20
+"""Parsing pages holds the GIL, so only Ray's processes spread it. Tables are as quick in threads."""
+
+
+class Placement:
+    """Ray is started or joined when a step first calls for it, and left when the command ends."""
+
+    def __init__(self, ray: bool | None, address: str | None, stack: ExitStack) -> None:
+        if ray is False and address:
+            raise UserError("--no-ray and --address contradict each other. Give one of them.")
+        self.address = address or os.environ.get("RAY_ADDRESS") or None
+        is_running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+        self.choice = True if ray is None and (self.address or is_running) else ray
+        self.is_local = not (self.address or is_running)
+        self.on_ray = False
+        self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="raysenti-")))
+        self._stack = stack
+
+    def use_ray(self, gains: bool) -> bool:
+        if not self.on_ray and (gains if self.choice is None else self.choice):
+            self._stack.enter_context(connected(self.address))
+            self.on_ray = True
+        return self.on_ray
+
+    def mapper(self, gains: bool = False, wants_gpu: bool = False) -> Mapper:
+        if not self.use_ray(gains):
+            return map_here
+        from raysenti.cluster.capacity import cluster_capacity
+        from raysenti.cluster.data import map_on_ray
+
+        return partial(map_on_ray, gpus=int(wants_gpu and cluster_capacity().gpus > 0))
+
+
+@contextmanager
+def placed(ray: bool | None, address: str | None) -> Iterator[Placement]:
+    with ExitStack() as stack:
+        yield Placement(ray, address, stack)
+
+
+def has_many_pages(pile: Pile) -> bool:
+    return sum(file.size for source in pile.sources if source.parse for file in source.files) > PAGE_BYTES_WORTH_RAY

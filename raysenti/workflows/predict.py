@@ -1,0 +1,143 @@
+"""Label reviews: a row out for each row in, in the same order."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from raysenti.corpus.columns import FILE, LINE, ORIGIN, PROBLEM, Columns
+from raysenti.corpus.files import Sources, find_files, identity
+from raysenti.corpus.options import ReadOptions
+from raysenti.corpus.reviews import texts_of
+from raysenti.corpus.schemas import conformed, merged_schema, side_by_side
+from raysenti.corpus.sources import Pile, sort_files
+from raysenti.errors import UserError, validated
+from raysenti.mapping import Mapper
+from raysenti.progress import counted, say
+from raysenti.runs.run import RUN, Run
+from raysenti.runs.writers import json_rows, writer_for
+from raysenti.storage import Json, PathLike, checksum, local_path, replacing
+from raysenti.workflows.loading import run_folder
+from raysenti.workflows.output_file import OutputFile
+from raysenti.workflows.placement import Placement, has_many_pages, placed
+
+BYTES_WORTH_RAY = 150 << 20
+
+
+def predict(
+    model: PathLike,
+    sources: Sources,
+    out: PathLike | None = None,
+    *,
+    overwrite: bool = False,
+    ray: bool | None = None,
+    address: str | None = None,
+    **options: Any,
+) -> Json:
+    """Write predictions to `out`, or without it return them. The options are those of `ReadOptions`."""
+    chosen, path = validated(ReadOptions, options), local_path(out) if out else None
+    write = writer_for(path) if path else None
+    files, folder = find_files(sources, but=path), run_folder(model)
+    run = Run.load(folder)
+    if path:
+        request = {"run": checksum(folder / RUN.manifest), "input": identity(files), **chosen.model_dump()}
+        output = OutputFile(path, request)
+        if report := output.done_already(overwrite):
+            say(f"{path} already holds these predictions.")
+            return report
+
+    with placed(ray, address) as placement:
+        pile = sort_files(files, chosen, placement.scratch)
+        mapper = scoring_mapper(run, sum(file.size for file in files), has_many_pages(pile), placement)
+        tally = Tally(pile, run.labels)
+        schema = _output_schema(pile, run)
+        tables = tally.checked(counted(_answered(pile, run, schema, mapper), "Predicting"))
+        if write is None:
+            rows = [row for table in tables for row in json_rows(table)]
+            return {
+                "model": run.name,
+                **tally.report(),
+                "text_column": pile.sources[0].columns.text,
+                "predictions": rows,
+            }
+        with replacing(output.path) as partial_file:
+            write(tables, schema, partial_file)
+    return output.record({"model": run.name, **tally.report(), "out": str(path)})
+
+
+def scoring_mapper(run: Run, size: int, many_pages: bool, placement: Placement) -> Mapper:
+    """A model that scores from arrays keeps every core busy from threads, so Ray would only slow it."""
+    is_heavy = run.model.gains_from_workers
+    return placement.mapper(many_pages or (is_heavy and size > BYTES_WORTH_RAY), wants_gpu=is_heavy)
+
+
+class Tally:
+    """Counts what passes, and stops at a row that cannot be given its answer."""
+
+    def __init__(self, pile: Pile, labels: Sequence[str]) -> None:
+        self.pages = {file.name for source in pile.sources if source.parse for file in source.files}
+        self.counts = Counter(dict.fromkeys(labels, 0))
+        self.unreadable = dict(pile.broken)
+        self.ignored = pile.ignored
+
+    def checked(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        for table in tables:
+            for row in table.filter(pc.field(PROBLEM).is_valid()).select(ORIGIN.names).to_pylist():
+                if row[FILE] not in self.pages:
+                    raise UserError(f"{row[FILE]}, line {row[LINE]}: {row[PROBLEM]}. Mend that row.")
+                self.unreadable[row[FILE]] = row[PROBLEM]
+            readable = table.filter(pc.field(PROBLEM).is_null()) if self.unreadable else table
+            self.counts.update(readable["prediction"].to_pylist())
+            yield readable.drop_columns(ORIGIN.names)
+        if self.unreadable and not self.counts.total():
+            raise UserError("No review could be read. {}: {}".format(*next(iter(self.unreadable.items()))))
+
+    def report(self) -> Json:
+        return {
+            "rows": self.counts.total(),
+            "labels": dict(self.counts),
+            "unreadable": self.unreadable,
+            "ignored_files": len(self.ignored),
+        }
+
+
+def _output_schema(pile: Pile, run: Run) -> pa.Schema:
+    """An input column with the name of one of ours, from an earlier prediction say, is kept under another."""
+    answers = run.answers(np.zeros((0, len(run.labels)))).schema
+    inputs = merged_schema(source.schema for source in pile.sources)
+    taken = set(answers.names)
+    fields = []
+    for field in inputs:
+        name = field.name
+        while name in taken or (name != field.name and name in inputs.names):
+            name = f"input_{name}"
+        taken.add(name)
+        fields.append(field.with_name(name))
+    return pa.schema([*fields, *answers])
+
+
+def _answered(pile: Pile, run: Run, schema: pa.Schema, mapper: Mapper) -> Iterator[pa.Table]:
+    inputs = merged_schema(source.schema for source in pile.sources)
+    for source in pile.sources:
+        say(f"{source.name}: text from {source.columns.text!r}")
+        step = partial(
+            _answer,
+            run=run,
+            columns=source.columns,
+            is_plain=source.is_plain,
+            inputs=inputs,
+            names=schema.names,
+        )
+        yield from source.map(step, mapper)
+
+
+def _answer(
+    batch: pa.Table, run: Run, columns: Columns, is_plain: bool, inputs: pa.Schema, names: list[str]
+) -> pa.Table:
+    answers = run.answers(run.probabilities(texts_of(batch, columns, is_plain)))
+    own = conformed(batch.drop_columns(ORIGIN.names), inputs)
+    return side_by_side(side_by_side(own, answers).rename_columns(names), batch.select(ORIGIN.names))
