@@ -25,6 +25,9 @@ from raysenti.training.examples import Examples
 from raysenti.training.fit import fit
 from raysenti.training.job import Fitted, Job
 
+# The loop runs in a side thread, whose own malloc arena would not keep a block above 64 MB for reuse.
+WORKER_ENVIRONMENT = {"MALLOC_ARENA_MAX": "1"}
+
 
 def fit_on_ray(job: Job, examples: Examples, workers: int, cpus_each: int, use_gpu: bool) -> Fitted:
     with tempfile.TemporaryDirectory(prefix="raysenti-") as storage, _relayed() as messages, user_errors():
@@ -39,7 +42,11 @@ def fit_on_ray(job: Job, examples: Examples, workers: int, cpus_each: int, use_g
             },
             scaling_config=ScalingConfig(num_workers=workers, use_gpu=use_gpu, resources_per_worker={"CPU": cpus_each}),
             torch_config=_LoopbackConfig(init_method=Path(storage, "meeting").as_uri()) if is_private() else None,
-            run_config=RunConfig(name=f"raysenti-{uuid.uuid4().hex[:8]}", storage_path=storage),
+            run_config=RunConfig(
+                name=f"raysenti-{uuid.uuid4().hex[:8]}",
+                storage_path=storage,
+                worker_runtime_env={"env_vars": WORKER_ENVIRONMENT},
+            ),
         )
         with _ctrl_c_interrupts():
             return trainer.fit().return_value

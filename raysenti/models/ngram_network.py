@@ -20,14 +20,13 @@ BIAS_LR_SHARE = 0.15
 
 class NgramNetwork(Network):
     pads = False
-    ratios: torch.Tensor
 
     def __init__(self, model: Ngram, ids: int, classes: int) -> None:
         super().__init__()
         self.smoothing = model.smoothing
         self.weight = nn.Parameter(torch.zeros(ids, classes))
         self.bias = nn.Parameter(torch.zeros(classes))
-        self.register_buffer("ratios", torch.ones(ids, classes))
+        self.ratios = nn.Parameter(torch.ones(ids, classes), requires_grad=False)  # DDP resends a buffer each step
 
     def start_from(self, tokens: Ragged, labels: np.ndarray) -> None:
         counts = np.zeros(self.weight.shape, np.float32)
@@ -36,7 +35,7 @@ class NgramNetwork(Network):
         inside = torch.from_numpy(counts)
         outside = inside.sum(dim=1, keepdim=True) - inside
         ratios = _log_shares(inside + self.smoothing) - _log_shares(outside + self.smoothing)
-        self.ratios = ratios + RATIO_FLOOR * ratios.sign()
+        self.ratios.copy_(ratios + RATIO_FLOOR * ratios.sign())
 
     def optimizers(self, model: Model) -> list[torch.optim.Optimizer]:
         groups = [{"params": [self.weight]}, {"params": [self.bias], "lr": model.lr * BIAS_LR_SHARE}]

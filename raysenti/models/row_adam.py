@@ -31,5 +31,4 @@ class RowAdam(torch.optim.Optimizer):
             state["moments"].index_copy_(0, rows, moments)
 
             size = group["lr"] * (1 - BETAS[1] ** state["step"]) ** 0.5 / (1 - BETAS[0] ** state["step"])
-            moved = table.index_select(0, rows).addcdiv_(mean, square.sqrt().add_(EPSILON), value=-size)
-            table.index_copy_(0, rows, moved)
+            table.index_add_(0, rows, mean / square.sqrt().add_(EPSILON), alpha=-size)

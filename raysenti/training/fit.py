@@ -1,7 +1,5 @@
 """From tokenised examples to trained weights. Every worker runs `fit`."""
 
-import ctypes
-import platform
 from collections.abc import Callable
 from dataclasses import asdict
 
@@ -10,7 +8,7 @@ import torch
 
 from raysenti.errors import UserError
 from raysenti.models.base import FEWEST_STEPS_AN_EPOCH, Model
-from raysenti.training import loop
+from raysenti.training import loop, system
 from raysenti.training.batch_size import largest_batch
 from raysenti.training.classification import Classification
 from raysenti.training.examples import Examples
@@ -21,8 +19,10 @@ Say = Callable[[str], None]
 
 
 def fit(job: Job, examples: Examples, say: Say) -> Fitted:
-    _reuse_freed_memory()
     team = Team()
+    system.reuse_freed_memory()
+    if team.size > 1:
+        system.let_threads_finish_their_turn()
     torch.manual_seed(job.seed)
     network = job.model.network(examples.ids, examples.classes)
     network.start_from(examples.tokens, np.where(_is_train(examples), examples.labels, -1))
@@ -52,11 +52,3 @@ def _batch_size(model: Model, task: Classification, say: Say) -> int:
         raise UserError("Not even one review fits in the GPU's memory. Use a smaller model or a larger GPU.")
     say(f"batch_size=auto takes {size}, the most that fits and leaves {FEWEST_STEPS_AN_EPOCH} steps an epoch.")
     return size
-
-
-def _reuse_freed_memory() -> None:
-    """glibc returns large blocks to the kernel at once, and faulting them in again takes a quarter of a step."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        for setting in (trim_threshold, mmap_threshold):
-            ctypes.CDLL(None).mallopt(setting, 1 << 29)

@@ -27,7 +27,7 @@ class Team:
             return network
         for table in network.sparse_tables():
             table.requires_grad_(False)
-        wrapped = DistributedDataParallel(network, broadcast_buffers=False, gradient_as_bucket_view=True)
+        wrapped = DistributedDataParallel(network, gradient_as_bucket_view=True)
         for table in network.sparse_tables():
             table.requires_grad_(True)
         return wrapped
