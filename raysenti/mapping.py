@@ -40,6 +40,6 @@ def rebatched(tables: Iterable[pa.Table], rows: int = BATCH_ROWS) -> Iterator[pa
             joined = pa.concat_tables(held)
             count %= rows
             yield from (joined.slice(start, rows) for start in range(0, len(joined) - count, rows))
-            held = [joined.slice(len(joined) - count)]
+            held = [joined.slice(len(joined) - count)] if count else []
     if count:
         yield pa.concat_tables(held)

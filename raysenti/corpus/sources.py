@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -39,7 +40,7 @@ class Source:
     schema: pa.Schema
     """The input's own columns. Batches have these, then those of `ORIGIN`."""
     columns: Columns
-    batches: Callable[[], Iterable[pa.Table]]
+    read: Callable[[Sequence[File]], Iterable[pa.Table]]
     parse: Step | None = None
     """For pages, whose batches hold addresses, the step that turns those into reviews."""
     scale: int | None = None
@@ -55,29 +56,37 @@ class Source:
         return self.parse is not None or set(CORPUS_SCHEMA) <= set(self.schema)
 
     def map(self, step: Step, mapper: Mapper) -> Iterator[pa.Table]:
-        return mapper(partial(_both, self.parse, step) if self.parse else step, self.batches())
+        return mapper(partial(_both, self.parse, step) if self.parse else step, self.read(self.files))
 
 
 @dataclass
 class Pile:
+    files: list[File]
     sources: list[Source] = field(default_factory=list)
     ignored: dict[str, str] = field(default_factory=dict)
     """Files that lie among the reviews but hold none, and how that shows."""
     broken: dict[str, str] = field(default_factory=dict)
 
+    def in_order(self) -> Iterator[Source]:
+        """The sources cut into stretches that follow the order in which the files were given."""
+        source_of = {file.uri: number for number, source in enumerate(self.sources) for file in source.files}
+        readable = (file for file in self.files if file.uri in source_of)
+        for number, files in groupby(readable, lambda file: source_of[file.uri]):
+            yield replace(self.sources[number], files=list(files))
+
 
 def sort_files(files: Sequence[File], options: ReadOptions, scratch: Path) -> Pile:
-    pile, page_files, texts, loose_texts = Pile(), [], [], []
-    shapes: defaultdict[frozenset[str], list[tuple[File, TableFile]]] = defaultdict(list)
-    for file in unpacked(files, scratch):
+    pile, page_files, texts, loose_texts = Pile(unpacked(files, scratch)), [], [], []
+    shapes: defaultdict[frozenset[str], dict[File, TableFile]] = defaultdict(dict)
+    for file in pile.files:
         if file.suffix in PAGE_SUFFIXES:
             page_files.append(file)
         elif file.suffix == ".txt" and not file.named and text_files.in_class_folder(file):
             texts.append(file)
-        else:
+        elif file.named or not text_files.lists_films(file):
             try:
                 table = _open(file, options)
-                shapes[_shape(table, options)].append((file, table))
+                shapes[_shape(table, options)][file] = table
             except UserError as error:
                 if file.named:
                     raise UserError(f"{file.name}: {error}") from None
@@ -129,9 +138,9 @@ def _shape(table: TableFile, options: ReadOptions) -> frozenset[str]:
     return frozenset(map(cols.simplified, names))
 
 
-def _table_source(members: list[tuple[File, TableFile]], options: ReadOptions) -> Source:
-    files = [file for file, _ in members]
-    schema = merged_schema(table.schema for _, table in members)
+def _table_source(members: dict[File, TableFile], options: ReadOptions) -> Source:
+    files = list(members)
+    schema = merged_schema(table.schema for table in members.values())
     named = cols.choose_columns(schema.empty_table(), options)
     from_names: dict[str, dict[str, str]] = {}
     if not named.group and are_films(files):
@@ -141,12 +150,12 @@ def _table_source(members: list[tuple[File, TableFile]], options: ReadOptions) -
     schema = merged_schema([schema, pa.schema([(name, pa.large_string()) for name in from_names])])
     full_schema = pa.schema([*schema, *ORIGIN])
 
-    def tables() -> Iterator[pa.Table]:
-        for file, table in members:
+    def tables(some: Sequence[File]) -> Iterator[pa.Table]:
+        for file in some:
             constants = {FILE: file.name} | {name: values.get(file.uri) for name, values in from_names.items()}
             try:
                 with _explained():
-                    yield from (conformed(batch, full_schema, constants) for batch in table.batches())
+                    yield from (conformed(batch, full_schema, constants) for batch in members[file].batches())
             except UserError as error:
                 if file.named:
                     raise UserError(f"{file.name}: {error}") from None
@@ -156,9 +165,9 @@ def _table_source(members: list[tuple[File, TableFile]], options: ReadOptions) -
                     constants,
                 )
 
-    sample = next(rebatched(tables()), full_schema.empty_table())
+    sample = next(rebatched(tables(files)), full_schema.empty_table())
     columns = cols.choose_columns(sample, options)
-    return Source(files, schema, columns, lambda: rebatched(tables()), scale=cols.export_scale(schema.names))
+    return Source(files, schema, columns, lambda some: rebatched(tables(some)), scale=cols.export_scale(schema.names))
 
 
 def _page_source(files: list[File], options: ReadOptions) -> Source:
@@ -168,7 +177,7 @@ def _page_source(files: list[File], options: ReadOptions) -> Source:
         files,
         schema,
         cols.choose_columns(schema.empty_table(), ReadOptions()),
-        partial(pages.page_batches, files, are_films(files)),
+        partial(pages.page_batches, names_are_films=are_films(files)),
         parse=partial(pages.read_pages, options=options),
         scale=None if options.select else SCHEMA_ORG_SCALE,  # IMDb's stars all say "/10"
     )
@@ -176,7 +185,7 @@ def _page_source(files: list[File], options: ReadOptions) -> Source:
 
 def _text_source(files: list[File], options: ReadOptions) -> Source:
     columns = cols.choose_columns(text_files.SCHEMA.empty_table(), ReadOptions())
-    return Source(files, text_files.SCHEMA, columns, partial(text_files.read_text_files, files, options))
+    return Source(files, text_files.SCHEMA, columns, partial(text_files.read_text_files, options=options))
 
 
 def _both(first: Step, second: Step, batch: pa.Table) -> pa.Table:

@@ -24,9 +24,11 @@ def writer_for(file: Path) -> Writer:
 def write_csv(tables: Iterable[pa.Table], schema: pa.Schema, file: Path) -> None:
     with file.open("wb") as stream:
         stream.write(codecs.BOM_UTF8)  # without it, Excel garbles every accent
-        pa.csv.write_csv(_for_spreadsheets(schema.empty_table()), stream)
-        for table in tables:
-            pa.csv.write_csv(_for_spreadsheets(table), stream, pa.csv.WriteOptions(include_header=False))
+        with pa.csv.CSVWriter(stream, _for_spreadsheets(schema.empty_table()).schema) as writer:
+            for table in tables:
+                # For a batch without rows, Arrow 27 writes out whatever its buffer happens to hold.
+                for batch in filter(len, _for_spreadsheets(table).to_batches()):
+                    writer.write_batch(batch)
 
 
 def write_parquet(tables: Iterable[pa.Table], schema: pa.Schema, file: Path) -> None:

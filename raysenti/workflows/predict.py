@@ -124,6 +124,7 @@ def _answered(pile: Pile, run: Run, schema: pa.Schema, mapper: Mapper) -> Iterat
     inputs = merged_schema(source.schema for source in pile.sources)
     for source in pile.sources:
         say(f"{source.name}: text from {source.columns.text!r}")
+    for source in pile.in_order():
         step = partial(
             _answer,
             run=run,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -18,7 +19,7 @@ class Layout:
     """Markup that every such page has, to spare the other pages a query."""
 
     def read(self, page: LexborHTMLParser, wanted: Iterable[str]) -> Fields:
-        reviews = {node.mem_id: number for number, node in enumerate(page.css(self.review))}
+        reviews = dict(zip(dict.fromkeys(node.mem_id for node in page.css(self.review)), count()))
         if not reviews:
             return {}
         return {name: self._field(page, self.fields[name], reviews) for name in wanted if name in self.fields}
@@ -28,7 +29,7 @@ class Layout:
         selector, attribute = split_attribute(field)
         follows = selector.startswith("+")
         values: list[str | None] = [None] * len(reviews)
-        for node in page.css(f":is({self.review}) {selector}"):
+        for node in page.css(f"{self.review} {selector}" if selector[:1] in ">+" else selector):
             owner: LexborNode | None = node
             while owner is not None and (number := reviews.get(owner.mem_id)) is None:
                 owner = owner.prev if follows else owner.parent

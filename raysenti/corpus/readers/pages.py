@@ -27,7 +27,7 @@ _TEXT_COLUMNS = ("id", "group", "group_name", "summary", "text", "rating", "date
 _LINE_BREAK = re.compile(r"<[bB][rR](?:\s[^<>]*|/)?>")
 _BLOCK_EDGE = re.compile(r"(?=</?(?:p|div|li|blockquote|h[1-6]|tr|td)[\s>])", re.IGNORECASE)
 _IMDB_ID = re.compile(r"/title/(tt\d+)/(?:reviews?|usercomments)\b")
-_TITLE_TAIL = re.compile(r"( - User [Rr]eviews| Reviews & Ratings)?( - IMDb)?$")
+_TITLE_TAIL = re.compile(r"( - User [Rr]eviews| +Reviews & Ratings)?( - IMDb)?$")
 
 
 def page_schema(options: ReadOptions) -> pa.Schema:

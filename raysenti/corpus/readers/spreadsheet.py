@@ -42,7 +42,7 @@ def _sheets(file: File) -> dict[str, list[Row]]:
         require_within_limits(file.size, sum(member.file_size for member in members), len(members))
         data.seek(0)
         book = CalamineWorkbook.from_filelike(data)
-        return {name: list(_rows(book.get_sheet_by_name(name))) for name in book.sheet_names}
+        return {name: list(_rows(book.get_sheet_by_name(name, load_merged_cells=False))) for name in book.sheet_names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(f"It is not a readable workbook ({error}). Save it again, without a password.") from None
 

@@ -42,6 +42,10 @@ def in_class_folder(file: File) -> bool:
     return folder in LABEL_WORDS or folder == UNLABELLED_FOLDER
 
 
+def lists_films(file: File) -> bool:
+    return file.suffix == ".txt" and file.stem in ("urls_pos", "urls_neg", "urls_unsup")
+
+
 def read_text_files(files: Sequence[File], options: ReadOptions) -> Iterator[pa.Table]:
     films = cache(_films)
     has_splits = len({SPLIT_WORDS.get(_folders(file)[0].lower()) for file in files} - {None}) > 1

@@ -1,0 +1,86 @@
+"""These tests share one private Ray."""
+
+import numpy as np
+import pytest
+from samples import MODELS, prepared, reviews, write, write_pages
+
+import raysenti
+from raysenti import UserError
+from raysenti.cluster import data
+from raysenti.cluster.capacity import Capacity
+from raysenti.cluster.session import connected
+
+
+@pytest.fixture(scope="module", autouse=True)
+def private_ray():
+    with connected(None):
+        yield
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_one_and_two_workers_reach_the_same_weights(model, tmp_path):
+    # 57 rows in batches of 7: every batch divides unevenly, and the last leaves one worker without a row.
+    splits = ["train"] * 57 + ["dev"] * 9 + ["test"] * 7
+    file = write(
+        tmp_path / "reviews.csv", [row | {"split": split} for row, split in zip(reviews(73), splits, strict=True)]
+    )
+    raysenti.prepare(file, tmp_path / "corpus", ray=False)
+    settings = {"batch_size": 7, "epochs": 2} | ({} if model == "ngram" else {"dropout": 0, "word_dropout": 0})
+    one = raysenti.train(tmp_path / "corpus", tmp_path / "one", model, settings=settings, ray=False)
+    two = raysenti.train(tmp_path / "corpus", tmp_path / "two", model, settings=settings, workers=2)
+
+    assert (one["workers"], two["workers"]) == (1, 2)
+    assert ([epoch["rows"] for epoch in two["epochs"]], two["dev"]["rows"], two["test"]["rows"]) == ([57, 57], 9, 7)
+    for split in ("dev", "test"):  # a row scored twice or not at all would show in the loss
+        assert two[split]["loss"] == pytest.approx(one[split]["loss"], abs=1e-3)
+    alone, together = (raysenti.load(tmp_path / name).weights for name in ("one", "two"))
+    for name, weights in alone.items():
+        np.testing.assert_allclose(together[name], weights, atol=2e-4, err_msg=name)
+
+
+def test_workers_stop_together_when_the_budget_ends(corpus, tmp_path):
+    settings = {"epochs": 100_000, "patience": None}
+    report = raysenti.train(corpus, tmp_path / "run", "lstm", settings=settings, workers=2, budget=20)
+    assert report["stopped_by"] == "budget"
+
+
+def test_a_loss_that_goes_nan_on_workers_is_explained(corpus, tmp_path):
+    with pytest.raises(UserError, match=r"^Training diverged"):
+        raysenti.train(corpus, tmp_path / "run", "lstm", settings={"lr": 1e37}, workers=2)
+    assert not list(tmp_path.iterdir())
+
+
+def test_more_workers_than_the_cluster_has_fail_at_once(corpus, tmp_path):
+    with pytest.raises(UserError, match="9999 workers"):
+        raysenti.train(corpus, tmp_path / "run", workers=9999)
+
+
+@pytest.mark.parametrize(
+    ("capacity", "workers", "cpus_each"),
+    [(Capacity(2, 0, 2), 2, 1), (Capacity(12, 0, 6), 4, 3), (Capacity(64, 0, 64), 4, 4), (Capacity(32, 8, 4), 8, 1)],
+)
+def test_default_workers_fit_the_nodes(capacity, workers, cpus_each):
+    assert (capacity.workers(None, gains=True), capacity.cpus_for_each(workers)) == (workers, cpus_each)
+
+
+def test_ray_data_prepares_the_same_corpus(tmp_path):
+    (write_pages(tmp_path / "pile", reviews(200)) / "broken.html").write_text("<p>Not found")
+    write(tmp_path / "pile" / "more.csv", reviews(5000, seed=1))
+    here, on_ray = (prepared(tmp_path / "pile", tmp_path / "corpus", ray=ray) for ray in (False, True))
+    assert on_ray == here
+    assert (here[0]["read"], here[0]["skipped"]) == (5201, {"unreadable": 1})
+
+
+def test_ray_data_predicts_and_evaluates_the_same(run, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(data, "LARGEST_WINDOW", 500_000)
+    file = write(
+        tmp_path / "in.csv", [row | {"note": None if n < 3000 else "x"} for n, row in enumerate(reviews(9000))]
+    )
+    assert raysenti.predict(run, file, ray=True) == raysenti.predict(run, file, ray=False)
+    assert raysenti.evaluate(run, corpus, ray=True) == raysenti.evaluate(run, corpus, ray=False)
+
+
+def test_a_mistake_found_on_a_worker_is_explained(tmp_path):
+    file = write(tmp_path / "in.parquet", [*reviews(3), reviews(1)[0] | {"text": "long " * 300_000}])
+    with pytest.raises(UserError, match=r"^\S+, line 4: the review is longer than the limit"):
+        raysenti.prepare(file, tmp_path / "corpus", ray=True)
