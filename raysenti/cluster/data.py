@@ -7,11 +7,12 @@ import pyarrow as pa
 import ray
 import ray.data
 
-from raysenti.cluster.failures import user_errors
+from raysenti.errors import UserError
 from raysenti.mapping import Step
 
 WINDOW_BYTES_A_CPU = 128 << 20
 LARGEST_WINDOW = 4 << 30
+MISTAKE = "_mistake"
 
 
 def map_on_ray(step: Step, batches: Iterable[pa.Table], gpus: int = 0) -> Iterator[pa.Table]:
@@ -24,12 +25,17 @@ def map_on_ray(step: Step, batches: Iterable[pa.Table], gpus: int = 0) -> Iterat
         results = dataset.map_batches(
             _apply, fn_kwargs={"step": shared}, batch_size=None, batch_format="pyarrow", num_gpus=gpus
         )
-        with user_errors():
-            yield from filter(len, results.iter_batches(batch_size=None, batch_format="pyarrow"))
+        for result in filter(len, results.iter_batches(batch_size=None, batch_format="pyarrow")):
+            if result.column_names == [MISTAKE]:
+                raise UserError(result[MISTAKE][0].as_py())
+            yield result
 
 
 def _apply(batch: pa.Table, step: ray.ObjectRef) -> pa.Table:
-    return _fetched(step)(batch)
+    try:
+        return _fetched(step)(batch)
+    except UserError as error:  # raised here, it would reach the user only as a line of Ray's traceback
+        return pa.table({MISTAKE: [str(error)]})
 
 
 @lru_cache(maxsize=1)

@@ -18,8 +18,8 @@ from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer
 from ray.util.queue import Queue
 
-from raysenti.cluster.failures import user_errors
 from raysenti.cluster.session import is_private
+from raysenti.errors import UserError
 from raysenti.progress import say
 from raysenti.training.examples import Examples
 from raysenti.training.fit import fit
@@ -30,7 +30,7 @@ WORKER_ENVIRONMENT = {"MALLOC_ARENA_MAX": "1"}
 
 
 def fit_on_ray(job: Job, examples: Examples, workers: int, cpus_each: int, use_gpu: bool) -> Fitted:
-    with tempfile.TemporaryDirectory(prefix="raysenti-") as storage, _relayed() as messages, user_errors():
+    with tempfile.TemporaryDirectory(prefix="raysenti-") as storage, _relayed() as messages:
         trainer = TorchTrainer(
             _work,
             # In the object store, the tokens reach each node once and its workers map the same memory.
@@ -49,13 +49,19 @@ def fit_on_ray(job: Job, examples: Examples, workers: int, cpus_each: int, use_g
             ),
         )
         with _ctrl_c_interrupts():
-            return trainer.fit().return_value
+            outcome = trainer.fit().return_value
+    if isinstance(outcome, UserError):
+        raise outcome
+    return outcome
 
 
-def _work(config: dict[str, Any]) -> Fitted | None:
+def _work(config: dict[str, Any]) -> Fitted | UserError | None:
     torch.set_num_threads(config["cpus"])
     is_first = ray.train.get_context().get_world_rank() == 0
-    fitted = fit(config["job"], ray.get(config["examples"]), config["messages"].put if is_first else _ignore)
+    try:
+        fitted = fit(config["job"], ray.get(config["examples"]), config["messages"].put if is_first else _ignore)
+    except UserError as error:  # every rank meets it at the same step, and a retry would too
+        return error
     return fitted if is_first else None
 
 

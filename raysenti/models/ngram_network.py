@@ -38,7 +38,10 @@ class NgramNetwork(Network):
         self.ratios.copy_(ratios + RATIO_FLOOR * ratios.sign())
 
     def optimizers(self, model: Model) -> list[torch.optim.Optimizer]:
-        groups = [{"params": [self.weight]}, {"params": [self.bias], "lr": model.lr * BIAS_LR_SHARE}]
+        groups: list[dict[str, Any]] = [
+            {"params": [self.weight]},
+            {"params": [self.bias], "lr": model.lr * BIAS_LR_SHARE},
+        ]
         on_cpu = not self.weight.is_cuda  # older versions of torch fuse Adagrad only there
         return [torch.optim.Adagrad(groups, model.lr, weight_decay=model.weight_decay, eps=DAMPING, fused=on_cpu)]
 

@@ -1,8 +1,9 @@
 """Li and Kwong's `rnn`, `lstm` and `attention`, and `bilstm` from their future work."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import pyarrow as pa
 import torch
@@ -16,6 +17,8 @@ from raysenti.models.network import Network
 from raysenti.text.ragged import Ragged
 from raysenti.text.vocabulary import UNKNOWN, Vocabulary, commonest_words, read_words
 from raysenti.text.words import Cleaning
+
+STEPS_TO_LEARN, MOST_DEFAULT_EPOCHS = 1400, 10
 
 Pooling = Literal["last", "max", "attention"]
 
@@ -45,7 +48,7 @@ class Lstm(Model):
 
     lr: PositiveFloat = 0.005
     batch_size: PositiveInt | Literal["auto"] = 64
-    epochs: PositiveInt = 4
+    epochs: PositiveInt = 3
     clip_norm: NonNegativeFloat = 1.0
     embedding: PositiveInt = 64
     hidden: PositiveInt = 64
@@ -61,6 +64,14 @@ class Lstm(Model):
     min_count: PositiveInt = 2
     head: PositiveInt = 200
     tail: NonNegativeInt = 300
+
+    def sized_for(self, rows: int) -> Self:
+        """A small corpus gets more epochs to reach the same number of steps."""
+        epochs = min(
+            MOST_DEFAULT_EPOCHS, max(self.epochs, math.ceil(STEPS_TO_LEARN * self.default_batch_size(rows) / rows))
+        )
+        sized = super().sized_for(rows)
+        return sized if "epochs" in self.model_fields_set else sized.model_copy(update={"epochs": epochs})
 
     def text_cleaning(self) -> Cleaning:
         ours = self.cleaning == "default"

@@ -19,7 +19,7 @@ from raysenti.errors import UserError
 LARGEST_DOCUMENT = 1 << 30
 _LINES_OF_OBJECTS = re.compile(rb"\}[ \t]*[\r\n]\s*\{")
 _HALF_AN_EMOJI = re.compile("[\ud800-\udfff]")
-_TYPES = [({bool}, pa.bool_()), ({int}, pa.int64()), ({int, float}, pa.float64())]
+_TYPES: list[tuple[set[type], pa.DataType]] = [({bool}, pa.bool_()), ({int}, pa.int64()), ({int, float}, pa.float64())]
 
 Objects = Iterator[tuple[int, Any]]
 """Values with their line, or with their place in a list. A line that is not JSON gives its error."""
