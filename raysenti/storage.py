@@ -127,6 +127,8 @@ class Kind:
 @contextmanager
 def workspace(out: Path) -> Iterator[Path]:
     """A hidden folder beside `out`, and so on its disk, which one command at a time may hold."""
+    if "runtime_resources" in out.parts:
+        raise UserError(f"{out} lies in a Ray job's working folder, which Ray deletes. Give --out an absolute path.")
     work = out.with_name(f".{out.name}.partial")
     try:
         work.mkdir(parents=True, exist_ok=True)

@@ -133,10 +133,10 @@ def fetch(
     show.result(raysenti.fetch(name, out, url=url), show.download, as_json)
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that Ray and scratch files are cleared away
     try:
-        app(prog_name="raysenti")
+        app(arguments, prog_name="raysenti")
     except UserError as error:
         show.error(str(error))
         sys.exit(USERS_MISTAKE)

@@ -4,16 +4,17 @@ import glob
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import pyarrow as pa
 from pyarrow import fs
 
+from raysenti.corpus.limits import Unpacking
 from raysenti.corpus.store import CORPUS, Corpus
 from raysenti.errors import UserError
 from raysenti.storage import PathLike, checksum
@@ -22,6 +23,7 @@ Sources = PathLike | Iterable[PathLike]
 
 # Hidden and system files, Excel's lock files, and Spark's bookkeeping.
 _CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|_SUCCESS$|_(common_)?metadata$|_temporary/)")
+LARGEST_CHECKSUMMED = 1 << 30
 _PAGE_ASSETS = "_files"
 _OUR_MANIFESTS = ("corpus.json", "run.json")
 
@@ -84,7 +86,10 @@ def files_under(folder: str, name: str) -> list[File]:
 def open_bytes(uri: str) -> BinaryIO:
     """A stream of the file, unzipped if its name ends in .gz."""
     filesystem, path = _locate(uri)
-    return filesystem.open_input_stream(path, compression="gzip" if uri.lower().endswith(".gz") else None)
+    if not uri.lower().endswith(".gz"):
+        return filesystem.open_input_stream(path, compression=None)
+    stream = filesystem.open_input_stream(path, compression="gzip")
+    return cast(BinaryIO, Unpacking(stream, packed=filesystem.get_file_info(path).size))
 
 
 def open_seekable(uri: str) -> pa.NativeFile:
@@ -103,11 +108,11 @@ def read_whole(uri: str, limit: int, what: str) -> bytes:
     return b"".join(blocks)
 
 
-def identity(files: Iterable[File]) -> str:
-    """Changes when the input does. Remote files go by size and time, to spare a download."""
-    digest = hashlib.sha256()
+def identity(files: Sequence[File]) -> str:
+    """Changes when the input does. A large or remote one goes by sizes and times, to spare reading it twice."""
+    digest, is_large = hashlib.sha256(), sum(file.size for file in files) > LARGEST_CHECKSUMMED
     for file in files:
-        state = file.modified if file.is_remote else checksum(Path(file.uri))
+        state = file.modified if is_large or file.is_remote else checksum(Path(file.uri))
         digest.update(ascii((file.name.split("/")[-2 if not file.named else -1 :], file.size, state)).encode())
     return digest.hexdigest()[:16]
 

@@ -4,13 +4,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from raysenti.corpus.columns import FILE, LINE, PROBLEM, Columns
+from raysenti.corpus.limits import LONGEST_REVIEW
 from raysenti.corpus.values import as_text
 from raysenti.errors import UserError
 from raysenti.text.hashing import fingerprints, fingerprints_and_lengths
 from raysenti.text.markup import normalised, plain_text
-
-LONGEST_REVIEW = 1_000_000
-"""In bytes. IMDb allows 10,000 characters."""
 
 PAGE_EXTRAS = {
     "helpful": pa.int64(),

@@ -39,8 +39,9 @@ def evaluate(
     with placed(ray, address) as placement:
         batches, report = _labelled(found, chosen, placement)
         has_test = "test" in report["splits"]
-        if has_test:
-            batches = (batch.filter(pc.field("split") == "test") for batch in batches)
+        if has_test:  # a source without a split, given beside one with, is scored whole
+            held_out = (pc.field("split") == "test") | pc.field("split").is_null()
+            batches = (batch.filter(held_out) for batch in batches)
         left_out: Counter[str] = Counter()
         unseen = rebatched(_scorable(batches, run.labels, seen, left_out))
         mapper = scoring_mapper(run, report["splits"].get("test", report["rows"]) * BYTES_A_ROW, False, placement)

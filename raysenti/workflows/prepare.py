@@ -1,5 +1,7 @@
 """Read, label, remove duplicates, split."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -38,15 +40,16 @@ def prepare(
     """Make a corpus at `out`, and return its audit. The options are those of `CorpusOptions`."""
     out, chosen = local_path(out), validated(CorpusOptions, options)
     files = find_files(sources, but=out)
-    request = {"input": identity(files), **chosen.model_dump()}
+    request = {"input": identity(files), **chosen.model_dump(mode="json")}
     if CORPUS.is_done(out, request, overwrite):
         say(f"{out} is already prepared from this input.")
+        report = Corpus.open(out).audit
     else:
         earlier = _earlier_splits(out, request)
         with CORPUS.publishing(out) as folder, placed(ray, address) as placement:
             report = _write_corpus(files, chosen, placement, folder, earlier, dated=True)
             CORPUS.seal(folder, request, {"audit": report})
-    return {"corpus": str(out), **Corpus.open(out).audit}
+    return {"corpus": str(out), **report}
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class Data:
     def find(cls, data: Sources, options: LabelOptions, but: Path | None = None) -> "Data":
         """A corpus that is to be labelled or split in another way counts as files."""
         names = listed(data)
-        changes = options.model_dump(exclude_unset=True, exclude={"seed"})
+        changes = options.model_dump(mode="json", exclude_unset=True, exclude={"seed"})
         if len(names) == 1 and CORPUS.is_at(names[0]):
             corpus = Corpus.open(Path(names[0]))
             if all(corpus.manifest["request"].get(name) == value for name, value in changes.items()):
@@ -69,7 +72,9 @@ class Data:
 
     @property
     def identity(self) -> str:
-        return identity(self.files or find_files(self.corpus.folder))  # type: ignore[union-attr]
+        if self.corpus is None:
+            return identity(self.files)
+        return hashlib.sha256(json.dumps(self.corpus.manifest["files"]).encode()).hexdigest()[:16]
 
     def prepared(self, options: CorpusOptions, placement: Placement) -> Corpus:
         if self.corpus:
@@ -120,9 +125,7 @@ def _earlier_splits(out: Path, request: Json) -> dict[int, int]:
     with suppress(UserError):
         corpus = Corpus.open(out)
         before = corpus.manifest["request"]
-        same_draw = all(before.get(name) == request[name] for name in ("seed", "split")) and before.get(
-            "fractions"
-        ) == list(request["fractions"])
+        same_draw = all(before.get(name) == request[name] for name in ("seed", "split", "fractions"))
         if same_draw and corpus.audit["split_method"].startswith("by film"):
             return corpus.splits_of_films()
     return {}

@@ -1,7 +1,14 @@
 """These tests share one private Ray."""
 
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
+import ray
 from samples import MODELS, prepared, reviews, write, write_pages
 
 import raysenti
@@ -66,7 +73,7 @@ def test_default_workers_fit_the_nodes(capacity, workers, cpus_each):
 def test_ray_data_prepares_the_same_corpus(tmp_path):
     (write_pages(tmp_path / "pile", reviews(200)) / "broken.html").write_text("<p>Not found")
     write(tmp_path / "pile" / "more.csv", reviews(5000, seed=1))
-    here, on_ray = (prepared(tmp_path / "pile", tmp_path / "corpus", ray=ray) for ray in (False, True))
+    here, on_ray = (prepared(tmp_path / "pile", tmp_path / "corpus", ray=choice) for choice in (False, True))
     assert on_ray == here
     assert (here[0]["read"], here[0]["skipped"]) == (5201, {"unreadable": 1})
 
@@ -84,3 +91,19 @@ def test_a_mistake_found_on_a_worker_is_explained(tmp_path):
     file = write(tmp_path / "in.parquet", [*reviews(3), reviews(1)[0] | {"text": "long " * 300_000}])
     with pytest.raises(UserError, match=r"^\S+, line 4: the review is longer than the limit"):
         raysenti.prepare(file, tmp_path / "corpus", ray=True)
+
+
+def test_the_prepare_job_joins_the_cluster_in_ray_address(tmp_path):
+    job = Path(__file__).parents[2] / "jobs" / "prepare_reviews.py"
+    command = [
+        sys.executable,
+        job,
+        write_pages(tmp_path / "pages", reviews(120)),
+        "--out",
+        tmp_path / "corpus",
+        "--json",
+    ]
+    address = ray.get_runtime_context().gcs_address
+    done = subprocess.run(command, env=os.environ | {"RAY_ADDRESS": address}, capture_output=True, text=True)
+    assert f"Joining the Ray cluster at {address}" in done.stderr
+    assert json.loads(done.stdout)["rows"] == 120

@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import shutil
@@ -163,8 +164,10 @@ def test_an_archive_member_never_lands_outside_its_folder(tmp_path):
 def test_an_archive_that_unpacks_past_the_limit_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.csv", bytes(260 << 20))
-    with pytest.raises(UserError, match="unpacks to more than the limit"):
-        raysenti.prepare(tmp_path / "a.zip", tmp_path / "corpus")
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(bytes(260 << 20), 6))
+    for name in ("a.zip", "a.csv.gz"):
+        with pytest.raises(UserError, match="unpacks to more than the limit"):
+            raysenti.prepare(tmp_path / name, tmp_path / "corpus")
 
 
 def test_real_files_are_read_as_exactly_their_reviews_and_ratings(real_data, tmp_path):

@@ -158,8 +158,10 @@ def test_a_large_file_with_line_breaks_and_its_first_accent_at_the_end(tmp_path)
     assert [row["text"] for row in read] == [row["text"] for row in rows]
 
 
-def test_another_encoding_can_be_named(tmp_path):
+def test_another_encoding_is_asked_for_and_never_garbled(tmp_path):
     file = write(tmp_path / "a.csv", [{"text": "Отличный фильм", "rating": 9}], encoding="cp1251")
+    with pytest.raises(UserError, match="--encoding"):
+        essentials(file)
     assert essentials(file, encoding="cp1251")[0][1] == "Отличный фильм"
 
 

@@ -1,36 +1,45 @@
 """Bytes to text."""
 
 import io
+import re
 from collections.abc import Iterator
 
 from bs4 import UnicodeDammit
 
 from raysenti.corpus.files import open_bytes
+from raysenti.corpus.limits import LONGEST_LINE
 from raysenti.errors import UserError
 
 BLOCK = 1 << 20
-LONGEST_LINE = 16 << 20
+# Read as Windows-1252, Cyrillic or Chinese is runs of accents, and Mac Roman puts these signs inside words.
+_NOT_WESTERN = re.compile("[\xa1-\xff]{4}|[a-z][‚ƒ„†‡ˆ‰Š‹ŒŽ]")
 
 
 def decoded(data: bytes, encoding: str | None, is_html: bool = False) -> UnicodeDammit:
     """After a byte-order mark comes UTF-8, then what a page declares or else Windows-1252."""
     likely = ["utf-8"] if is_html else ["utf-8", "windows-1252"]
-    return UnicodeDammit(data, [encoding] if encoding else [], is_html=is_html, user_encodings=likely)
+    result = UnicodeDammit(data, [encoding] if encoding else [], is_html=is_html, user_encodings=likely)
+    is_guess = not (encoding or (result.original_encoding or "utf").startswith("utf") or result.declared_html_encoding)
+    if is_guess and (odd := _NOT_WESTERN.search(data.decode("cp1252", "replace").replace("\ufffd", "†"))):
+        raise UserError(f"Its encoding is unclear: it would read {odd[0]!r}. Save it as UTF-8, or give --encoding.")
+    return result
 
 
 def encoding_of(uri: str, given: str | None) -> str:
     """Judged on the first block that is not plain ASCII, however far into the file that lies."""
+    if given:
+        return given
     with io.BufferedReader(open_bytes(uri)) as stream:  # type: ignore[type-var]
         while (block := stream.read(BLOCK)) and block.isascii():
             pass
         # UTF-8 must not be cut inside a character, nor UTF-16 at an odd byte.
         sample = block if b"\0" in block[:4] + block[-2:] else block + stream.readline(BLOCK)
-    return given or (sample and decoded(sample, None).original_encoding) or "utf-8"
+    return (sample and decoded(sample, None).original_encoding) or "utf-8"
 
 
 def lines_of(uri: str, encoding: str) -> Iterator[str]:
     """With their line ends, which are CR, LF or both and never U+0085 or the like."""
-    with io.TextIOWrapper(io.BufferedReader(open_bytes(uri), BLOCK), encoding, newline="") as stream:  # type: ignore[type-var]
+    with io.TextIOWrapper(io.BufferedReader(open_bytes(uri), 1 << 16), encoding, newline="") as stream:  # type: ignore[type-var]
         try:
             line = stream.readline(LONGEST_LINE).removeprefix("\ufeff")
             while line:

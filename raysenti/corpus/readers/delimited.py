@@ -8,8 +8,9 @@ from typing import Any
 
 from raysenti.corpus.columns import header_likeness
 from raysenti.corpus.files import File
+from raysenti.corpus.limits import LONGEST_LINE
 from raysenti.corpus.options import ReadOptions
-from raysenti.corpus.readers.decoding import LONGEST_LINE, encoding_of, lines_of
+from raysenti.corpus.readers.decoding import encoding_of, lines_of
 from raysenti.corpus.readers.table_file import HEADER_WITHIN_ROWS, Row, TableFile, find_header, grid_file
 from raysenti.errors import UserError
 

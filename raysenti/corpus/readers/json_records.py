@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from raysenti.corpus.columns import NAMES, NoTextColumn, header_likeness, simplified
 from raysenti.corpus.files import File, open_bytes, read_whole
+from raysenti.corpus.limits import LARGEST_DOCUMENT
 from raysenti.corpus.options import ReadOptions
 from raysenti.corpus.readers.decoding import decoded, encoding_of, lines_of
 from raysenti.corpus.readers.table_file import Record, TableFile, tables_of
 from raysenti.corpus.values import to_json
 from raysenti.errors import UserError
 
-LARGEST_DOCUMENT = 1 << 30
 _LINES_OF_OBJECTS = re.compile(rb"\}[ \t]*[\r\n]\s*\{")
 _HALF_AN_EMOJI = re.compile("[\ud800-\udfff]")
 _TYPES: list[tuple[set[type], pa.DataType]] = [({bool}, pa.bool_()), ({int}, pa.int64()), ({int, float}, pa.float64())]

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from raysenti.corpus.columns import FILE, LINE, ORIGIN, PROBLEM
 from raysenti.corpus.files import File, read_whole
+from raysenti.corpus.limits import LARGEST_PAGE
 from raysenti.corpus.options import ReadOptions
 from raysenti.corpus.readers import embedded
 from raysenti.corpus.readers.decoding import decoded
@@ -18,8 +19,8 @@ from raysenti.corpus.readers.layouts import IMDB_LAYOUTS, NEXT_JS, Fields, Layou
 from raysenti.corpus.values import for_each_distinct
 from raysenti.errors import UserError
 
-LARGEST_PAGE = 64 << 20
-BYTES_A_BATCH = 12 << 20
+BYTES_A_BATCH = 40 << 20
+"""About a second of work, which hides the pause between two of Ray Data's tasks."""
 PERSONAL = ("author", "location")
 _FIELDS = ("id", "text", "summary", "rating", "date", "film", "helpfulness", "helpful", "unhelpful")
 _TEXT_COLUMNS = ("id", "group", "group_name", "summary", "text", "rating", "date")
@@ -62,6 +63,11 @@ def read_pages(batch: pa.Table, options: ReadOptions) -> pa.Table:
     for file in batch.to_pylist():
         try:
             fields = _read_page(file["uri"], file["film"], wanted, options)
+        except FileNotFoundError:
+            raise UserError(
+                f"{file['name']} is gone, or a node of the cluster cannot see it. "
+                "Pages must be on S3, or at the same path on every node."
+            ) from None
         except (UserError, OSError) as error:
             fields = {"text": [None], PROBLEM: [str(error)]}
         count = len(fields["text"])
@@ -82,7 +88,7 @@ def read_pages(batch: pa.Table, options: ReadOptions) -> pa.Table:
 def _read_page(uri: str, film_by_name: str | None, wanted: Sequence[str], options: ReadOptions) -> Fields:
     markup = decoded(read_whole(uri, LARGEST_PAGE, "a page"), options.encoding, is_html=True).unicode_markup or ""
     # As a browser shows it: a line end in the source is a space, and <br> is a line end.
-    markup = markup.replace("\r\n", " ").replace("\r", " ").replace("\n", " ")
+    markup = (re.sub("\r\n?", " ", markup) if "\r" in markup else markup).replace("\n", " ")
     markup = _LINE_BREAK.sub("\n", _BLOCK_EDGE.sub("\n", markup) if options.select else markup)
     page = LexborHTMLParser(markup)
 
@@ -99,7 +105,7 @@ def _read_page(uri: str, film_by_name: str | None, wanted: Sequence[str], option
     fields["group"] = [imdb_id or film or film_by_name for film in films]
     title = _title(page) if imdb_id else film_by_name
     fields["group_name"] = [film or title for film in films]
-    if imdb_id and "<body" in markup and "</body>" not in markup and "</html>" not in markup:
+    if imdb_id and "<body" in markup and markup.rfind("</body>") < 0 and "</html>" not in markup:
         fields[PROBLEM] = [*[None] * (count - 1), "The page is cut short here. Download it again."]
     return fields
 

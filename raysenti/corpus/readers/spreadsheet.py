@@ -7,13 +7,11 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from raysenti.corpus.archives import require_within_limits
 from raysenti.corpus.files import File, read_whole
+from raysenti.corpus.limits import LARGEST_DOCUMENT, require_unpackable
 from raysenti.corpus.options import ReadOptions
 from raysenti.corpus.readers.table_file import Row, TableFile, find_header, grid_file
 from raysenti.errors import UserError
-
-LARGEST_WORKBOOK = 1 << 30
 
 
 def read_spreadsheet(file: File, options: ReadOptions) -> TableFile:
@@ -36,10 +34,10 @@ def read_spreadsheet(file: File, options: ReadOptions) -> TableFile:
 
 
 def _sheets(file: File) -> dict[str, list[Row]]:
-    data = io.BytesIO(read_whole(file.uri, LARGEST_WORKBOOK, "a workbook"))
+    data = io.BytesIO(read_whole(file.uri, LARGEST_DOCUMENT, "a workbook"))
     try:
         members = zipfile.ZipFile(data).infolist()
-        require_within_limits(file.size, sum(member.file_size for member in members), len(members))
+        require_unpackable(file.size, sum(member.file_size for member in members), len(members))
         data.seek(0)
         book = CalamineWorkbook.from_filelike(data)
         return {name: list(_rows(book.get_sheet_by_name(name, load_merged_cells=False))) for name in book.sheet_names}

@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from raysenti.corpus.columns import FILE, LINE, ORIGIN, PROBLEM
 from raysenti.corpus.files import File, read_whole
+from raysenti.corpus.limits import LONGEST_LINE
 from raysenti.corpus.options import ReadOptions
-from raysenti.corpus.readers.decoding import LONGEST_LINE, decoded, encoding_of, lines_of
+from raysenti.corpus.readers.decoding import decoded, encoding_of, lines_of
 from raysenti.corpus.readers.table_file import TableFile, tables_of
 from raysenti.corpus.values import LABEL_WORDS, SPLIT_WORDS
 from raysenti.errors import UserError
