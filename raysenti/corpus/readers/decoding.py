@@ -15,7 +15,11 @@ BLOCK = 1 << 20
 _NOT_WESTERN = re.compile("[\xa1-\xff]{4}|[a-z][‚ƒ„†‡ˆ‰Š‹ŒŽ]")
 
 
-def decoded(data: bytes, encoding: str | None, is_html: bool = False) -> UnicodeDammit:
+def text_of(data: bytes, encoding: str | None, is_html: bool = False) -> str:
+    return (_decoded(data, encoding, is_html).unicode_markup or "") if data else ""
+
+
+def _decoded(data: bytes, encoding: str | None, is_html: bool = False) -> UnicodeDammit:
     """After a byte-order mark comes UTF-8, then what a page declares or else Windows-1252."""
     likely = ["utf-8"] if is_html else ["utf-8", "windows-1252"]
     result = UnicodeDammit(data, [encoding] if encoding else [], is_html=is_html, user_encodings=likely)
@@ -34,7 +38,7 @@ def encoding_of(uri: str, given: str | None) -> str:
             pass
         # UTF-8 must not be cut inside a character, nor UTF-16 at an odd byte.
         sample = block if b"\0" in block[:4] + block[-2:] else block + stream.readline(BLOCK)
-    return (sample and decoded(sample, None).original_encoding) or "utf-8"
+    return (sample and _decoded(sample, None).original_encoding) or "utf-8"
 
 
 def lines_of(uri: str, encoding: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from raysenti.corpus.columns import NAMES, NoTextColumn, header_likeness, simpli
 from raysenti.corpus.files import File, open_bytes, read_whole
 from raysenti.corpus.limits import LARGEST_DOCUMENT
 from raysenti.corpus.options import ReadOptions
-from raysenti.corpus.readers.decoding import decoded, encoding_of, lines_of
+from raysenti.corpus.readers.decoding import encoding_of, lines_of, text_of
 from raysenti.corpus.readers.table_file import Record, TableFile, tables_of
 from raysenti.corpus.values import to_json
 from raysenti.errors import UserError
@@ -59,7 +59,7 @@ def _each_line(file: File, encoding: str) -> Objects:
     for number, line in enumerate(lines_of(file.uri, encoding), 1):
         if not line.isspace():
             try:
-                yield number, json.loads(line, strict=False)
+                yield number, json.loads(line.rstrip().removesuffix(","), strict=False)
             except (ValueError, RecursionError) as error:
                 yield number, error
 
@@ -67,7 +67,7 @@ def _each_line(file: File, encoding: str) -> Objects:
 def _listed(file: File, options: ReadOptions) -> list[Any]:
     data = read_whole(file.uri, LARGEST_DOCUMENT, "one JSON document, unlike JSON Lines,")
     try:
-        document = json.loads(decoded(data, options.encoding).unicode_markup or "", strict=False)
+        document = json.loads(text_of(data, options.encoding), strict=False)
     except (ValueError, RecursionError) as error:
         raise UserError(f"It is not valid JSON: {error}. Mend it there, or export it again.") from None
     if not isinstance(document, dict):

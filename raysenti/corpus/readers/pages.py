@@ -14,7 +14,7 @@ from raysenti.corpus.files import File, read_whole
 from raysenti.corpus.limits import LARGEST_PAGE
 from raysenti.corpus.options import ReadOptions
 from raysenti.corpus.readers import embedded
-from raysenti.corpus.readers.decoding import decoded
+from raysenti.corpus.readers.decoding import text_of
 from raysenti.corpus.readers.layouts import IMDB_LAYOUTS, NEXT_JS, Fields, Layout, split_attribute, value_of
 from raysenti.corpus.values import for_each_distinct
 from raysenti.errors import UserError
@@ -86,7 +86,7 @@ def read_pages(batch: pa.Table, options: ReadOptions) -> pa.Table:
 
 
 def _read_page(uri: str, film_by_name: str | None, wanted: Sequence[str], options: ReadOptions) -> Fields:
-    markup = decoded(read_whole(uri, LARGEST_PAGE, "a page"), options.encoding, is_html=True).unicode_markup or ""
+    markup = text_of(read_whole(uri, LARGEST_PAGE, "a page"), options.encoding, is_html=True)
     # As a browser shows it: a line end in the source is a space, and <br> is a line end.
     markup = (re.sub("\r\n?", " ", markup) if "\r" in markup else markup).replace("\n", " ")
     markup = _LINE_BREAK.sub("\n", _BLOCK_EDGE.sub("\n", markup) if options.select else markup)

@@ -11,7 +11,7 @@ from raysenti.corpus.columns import FILE, LINE, ORIGIN, PROBLEM
 from raysenti.corpus.files import File, read_whole
 from raysenti.corpus.limits import LONGEST_LINE
 from raysenti.corpus.options import ReadOptions
-from raysenti.corpus.readers.decoding import decoded, encoding_of, lines_of
+from raysenti.corpus.readers.decoding import encoding_of, lines_of, text_of
 from raysenti.corpus.readers.table_file import TableFile, tables_of
 from raysenti.corpus.values import LABEL_WORDS, SPLIT_WORDS
 from raysenti.errors import UserError
@@ -64,7 +64,7 @@ def read_text_files(files: Sequence[File], options: ReadOptions) -> Iterator[pa.
             row |= {"group": listed[int(name[1])], "rating": f"{name[2]}/10" if int(name[2]) else None}
         try:
             data = read_whole(file.uri, LONGEST_LINE, "a review")
-            return row | {"text": decoded(data, options.encoding).unicode_markup}
+            return row | {"text": text_of(data, options.encoding)}
         except (OSError, UserError) as error:
             return row | {PROBLEM: str(error)}
 
