@@ -50,4 +50,4 @@ def _untar(file: File, folder: Path) -> None:
                     raise UserError(f"It is refused, as {member.name!r} points outside it. Pack it again.")
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with target.open("wb") as copy:
-                    shutil.copyfileobj(archive.extractfile(member), copy)  # type: ignore[misc]
+                    shutil.copyfileobj(archive.extractfile(member), copy)  # type: ignore[arg-type]

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from raysenti.corpus.options import ReadOptions
+from raysenti.corpus.values import as_text
 from raysenti.errors import UserError
 
-FILE, LINE, PROBLEM = "_file", "_line", "_problem"
+FILE, LINE, PROBLEM = "_raysenti_file", "_raysenti_line", "_raysenti_problem"
 ORIGIN = pa.schema({FILE: pa.large_string(), LINE: pa.int64(), PROBLEM: pa.large_string()})
 """Readers add these to the input's own columns. A problem says why the row could not be read."""
 
@@ -85,8 +87,7 @@ def no_text_column(names: Sequence[str], options: ReadOptions) -> NoTextColumn:
     )
 
 
-def choose_columns(sample: pa.Table, options: ReadOptions) -> Columns:
-    names = [name for name in sample.column_names if name not in ORIGIN.names]
+def choose_columns(names: Sequence[str], options: ReadOptions) -> Columns:
     if not header_likeness(names, options):
         raise no_text_column(names, options)
     by_simple_name = {simplified(name): name for name in reversed(names)}
@@ -107,20 +108,23 @@ def choose_columns(sample: pa.Table, options: ReadOptions) -> Columns:
 
     if "letterboxduri" in by_simple_name and "name" in by_simple_name:
         chosen.setdefault("group", by_simple_name["name"])
-    elif "group" not in chosen and "title" in by_simple_name and _repeats(sample[by_simple_name["title"]]):
-        chosen["group"] = by_simple_name["title"]  # headlines differ from review to review; films do not
-        chosen = {role: name for role, name in chosen.items() if (role, name) != ("summary", chosen["group"])}
     return Columns(**chosen)
+
+
+def with_title_as_film(columns: Columns, batches: Iterable[pa.Table]) -> Columns:
+    """Headlines differ from review to review, and films do not. The batches are read only if that decides."""
+    if columns.group or simplified(columns.summary or "") != "title":
+        return columns
+    chunks = [chunk for batch in batches for chunk in as_text(batch[columns.summary]).chunks]
+    titles = pa.chunked_array(chunks, pa.large_string())
+    titles = titles.filter(pc.not_equal(titles, ""))
+    repeat = 0 < len(titles.unique()) <= len(titles) / 2
+    return replace(columns, group=columns.summary, summary=None) if repeat else columns
 
 
 def export_scale(names: Iterable[str]) -> int | None:
     present = set(map(simplified, names))
     return next((scale for marks, scale in EXPORTS if present.issuperset(map(simplified, marks.split()))), None)
-
-
-def _repeats(column: pa.ChunkedArray) -> bool:
-    values = [value for value in column.to_pylist() if value]
-    return 0 < len(set(map(str, values))) <= len(values) / 2
 
 
 def _listed(names: Sequence[str]) -> str:

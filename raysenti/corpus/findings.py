@@ -10,7 +10,8 @@ def source_findings(audit: dict[str, Any]) -> Iterator[str]:
     for source in audit["sources"]:
         columns = ", ".join(f"{role} from {name!r}" for role, name in source["columns"].items())
         scale = f"; stars out of {source['scale']}" if source["scale"] else ""
-        yield f"{source['name']}: {columns}; labelled by {source['labelled_by']}{scale}"
+        numbers = "".join(f", {number} as {label}" for number, label in source["label_numbers"].items())
+        yield f"{source['name']}: {columns}; labelled by {source['labelled_by']}{numbers}{scale}"
     for row in audit["unreadable"][:FILES_SHOWN]:
         line = f", line {row['line']}" if row["line"] else ""
         yield f"Unreadable: {row['file']}{line}: {row['detail']}"

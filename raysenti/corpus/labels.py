@@ -1,13 +1,15 @@
 """From a source's labels or stars, as written, to classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from raysenti.corpus.options import LabelOptions
 from raysenti.corpus.values import (
     LABEL_WORDS,
+    LABELS,
     MISSING,
     NEGATIVE,
     NEUTRAL,
@@ -22,6 +24,7 @@ from raysenti.errors import UserError
 NEUTRAL_FROM, POSITIVE_FROM = 5, 7
 RATINGS_TO_TELL_FIVE = 50
 MOST_OFF_SCALE = 0.05
+RAREST_CLASS = 0.02
 _RATING = pa.struct({"stars": pa.float64(), "out_of": pa.float64(), "is_odd": pa.bool_()})
 
 
@@ -35,27 +38,32 @@ class Labelled:
     by: str
     """Which column gave the labels: `label` or `rating`."""
     scale: int | None
+    numbers: dict[str, str] = field(default_factory=dict)
+    """The class that each numeric label was taken for."""
 
 
-def label_source(rows: pa.Table, scale: int | None, usual_scale: int | None) -> Labelled:
-    """`scale` is what the user said, and `usual_scale` what the kind of file suggests."""
+def label_source(rows: pa.Table, options: LabelOptions, usual_scale: int | None) -> Labelled:
+    """`usual_scale` is what the kind of file suggests."""
+    scale: int | None = options.scale
     if any(map(keyword, rows["label"].unique().to_pylist())):
-        labels, odd = _from_label_column(rows["label"])
+        labels, odd, numbers = _from_label_column(rows["label"])
+        if len(numbers) == 3 and options.classes != 3:
+            _require_three_classes(labels, rows["source"], numbers)
         try:
             ratings, _, scale = _out_of_ten(rows, scale, usual_scale)
         except UserError:  # stars that give no label are not worth stopping for
             ratings, scale = np.full(len(rows), np.nan), None
-        return Labelled(labels, ratings, odd, "label", scale)
+        return Labelled(labels, ratings, odd, "label", scale, numbers)
     ratings, odd, scale = _out_of_ten(rows, scale, usual_scale)
     labels = np.where(np.isnan(ratings), MISSING, np.digitize(ratings, [NEUTRAL_FROM, POSITIVE_FROM]))
     return Labelled(labels.astype(np.int8), ratings, odd, "rating", scale)
 
 
-def _from_label_column(cells: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+def _from_label_column(cells: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray, dict[str, str]]:
     words = for_each_distinct(cells, keyword, pa.string())
     counts = {found["values"]: found["counts"] for found in words.drop_null().value_counts().to_pylist()}
     numbers = {word: value for word in counts if (value := number(word)) is not None}
-    meanings = LABEL_WORDS
+    meanings, order = LABEL_WORDS, {}
     if sum(counts[word] for word in numbers) * 2 > sum(counts.values()):
         order = _classes_of_numbers(sorted(set(numbers.values())))
         meanings = LABEL_WORDS | {word: order[value] for word, value in numbers.items()}
@@ -68,7 +76,22 @@ def _from_label_column(cells: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
             "neutral and positive, name another column with --label-col, or use stars with --rating-col."
         )
     labels = for_each_distinct(pa.chunked_array([words]), lambda word: meanings.get(word, MISSING), pa.int8())
-    return labels.to_numpy(), np.asarray(pc.is_in(words, pa.array(strange, pa.string())))
+    odd = np.asarray(pc.is_in(words, pa.array(strange, pa.string())))
+    return labels.to_numpy(), odd, {f"{value:g}": LABELS[label] for value, label in order.items()}
+
+
+def _require_three_classes(labels: np.ndarray, files: pa.ChunkedArray, numbers: dict[str, str]) -> None:
+    """A typo, or a file that counts from another number, would turn a whole class into neutral."""
+    by_file = pa.table({"file": files, "label": labels}).filter(labels != MISSING).group_by("file")
+    ranges = by_file.aggregate([("label", "min"), ("label", "max"), ("label", "count")])
+    two_sided = (pc.field("label_max") - pc.field("label_min") == 1) & (pc.field("label_count") >= 20)
+    sizes = np.bincount(labels[labels != MISSING], minlength=3)
+    if len(ranges.filter(two_sided)) or min(sizes[NEGATIVE], sizes[POSITIVE]) < sizes.sum() * RAREST_CLASS:
+        found = ", ".join(f"{size:,} of {value}" for value, size in zip(numbers, sizes, strict=True))
+        raise UserError(
+            f"The labels are {found}, but one is rare or missing from a file, so they may be two classes. "
+            "Give --classes 3 if they mean negative, neutral and positive. If not, mend them or write them as words."
+        )
 
 
 def _classes_of_numbers(values: list[float]) -> dict[float, int]:
@@ -124,12 +147,17 @@ def _infer_scale(stars: np.ndarray, files: pa.ChunkedArray, stated: np.ndarray, 
 
 
 def _require_one_scale(stars: np.ndarray, files: pa.ChunkedArray) -> None:
-    """Not even the worst film gets fifty ratings out of ten that crowd against five and never pass it."""
+    """Not even the worst film gets fifty ratings out of ten that often reach five and never pass it."""
+    if len(stars) >= RATINGS_TO_TELL_FIVE and (stars > 5).mean() < RAREST_CLASS and stars.mean() > 2.5:
+        raise UserError(
+            f"Only {(stars > 5).sum()} of {len(stars):,} ratings lie above five. Give --scale 10 if they are out "
+            "of ten, or --scale 5 to be shown the odd ones."
+        )
     by_file = pa.table({"file": files, "stars": stars}).group_by("file")
     summary = by_file.aggregate([("stars", "max"), ("stars", "mean"), ("stars", "count")])
     out_of_five = summary.filter(
         (pc.field("stars_max") == 5)
-        & (pc.field("stars_mean") > 3.3)
+        & (pc.field("stars_mean") > 2.5)
         & (pc.field("stars_count") >= RATINGS_TO_TELL_FIVE)
     )
     if len(out_of_five):

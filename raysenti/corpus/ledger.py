@@ -125,7 +125,7 @@ def _settle(source: Source, rows: pa.Table, options: LabelOptions, dated: bool) 
     for name in ("label", "rating", "split", "date"):
         rows = rows.set_column(rows.column_names.index(name), name, pc.if_else(usable, rows[name], None))
 
-    labelled = label_source(rows, options.scale, source.scale)
+    labelled = label_source(rows, options, source.scale)
     meaningless = pc.binary_join_element_wise(
         rows[labelled.by],
         pa.scalar(f"is not a {labelled.by}", pa.large_string()),
@@ -147,6 +147,7 @@ def _settle(source: Source, rows: pa.Table, options: LabelOptions, dated: bool) 
         "columns": source.columns.taken(),
         "labelled_by": labelled.by,
         "scale": labelled.scale,
+        "label_numbers": labelled.numbers,
     }
     return pa.table(settled), taken
 

@@ -47,7 +47,7 @@ class CorpusOptions(LabelOptions):
     )
     fractions: tuple[float, float, float] = Field((0.9, 0.05, 0.05), description="Train, dev, test: 90,5,5.")
     seed: int = Field(0, ge=0, lt=2**32, description="Decides the split, and the randomness of training.")
-    keep_duplicates: bool = Field(False, description="Keep copies of a review, all in one split.")
+    keep_duplicates: bool = Field(False, description="Keep the copies that fall in one split.")
     date_order: Literal["dmy", "mdy"] | None = Field(None, description="How to read a date such as 01/02/2024.")
 
     @field_validator("fractions", mode="before")

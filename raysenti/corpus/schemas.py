@@ -24,7 +24,8 @@ def conformed(table: pa.Table, schema: pa.Schema, constants: Mapping[str, str | 
 
     def column(name: str, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:
         if name not in own:
-            return pa.repeat(pa.scalar((constants or {}).get(name), kind), len(table))
+            constant = (constants or {}).get(name)
+            return pa.nulls(len(table), kind) if constant is None else pa.repeat(pa.scalar(constant, kind), len(table))
         if own[name].type == kind:
             return own[name]
         return as_text(own[name]) if kind == pa.large_string() else own[name].cast(kind)

@@ -14,9 +14,9 @@ import pyarrow as pa
 from raysenti.corpus import columns as cols
 from raysenti.corpus.archives import unpacked
 from raysenti.corpus.columns import FILE, LINE, ORIGIN, PROBLEM, Columns, NoTextColumn
-from raysenti.corpus.file_names import are_films, splits_by_name
+from raysenti.corpus.file_names import are_films, partition_values, splits_by_name
 from raysenti.corpus.files import File
-from raysenti.corpus.options import ReadOptions
+from raysenti.corpus.options import LabelOptions, ReadOptions
 from raysenti.corpus.readers import pages, text_files
 from raysenti.corpus.readers.table_file import TableFile
 from raysenti.corpus.schemas import conformed, merged_schema
@@ -86,7 +86,7 @@ def sort_files(files: Sequence[File], options: ReadOptions, scratch: Path) -> Pi
         elif file.named or not text_files.lists_films(file):
             try:
                 table = _open(file, options)
-                shapes[_shape(table, options)][file] = table
+                shapes[_shape(table, file, options)][file] = table
             except UserError as error:
                 if file.named:
                     raise UserError(f"{file.name}: {error}") from None
@@ -94,7 +94,8 @@ def sort_files(files: Sequence[File], options: ReadOptions, scratch: Path) -> Pi
                 (pile.ignored if is_other else pile.broken)[file.name] = str(error)
                 loose_texts += [file] * (file.suffix == ".txt")
 
-    pile.sources = [_table_source(members, options) for members in shapes.values()]
+    splits = splits_by_name([file for members in shapes.values() for file in members])
+    pile.sources = [_table_source(members, splits, options) for members in shapes.values()]
     if page_files:
         pile.sources.append(_page_source(page_files, options))
     if texts := texts or (loose_texts if not pile.sources else []):
@@ -128,46 +129,57 @@ def _explained() -> Iterator[None]:
         raise UserError(f"It cannot be read ({error}). Check that it is whole and what its name says.") from None
 
 
-def _shape(table: TableFile, options: ReadOptions) -> frozenset[str]:
-    roles = cols.choose_columns(table.schema.empty_table(), options).taken()
-    names = (
-        table.schema.names
-        if table.fixed_columns
-        else [roles.get(role, "") for role in ("text", "label", "rating", "group")]
-    )
-    return frozenset(map(cols.simplified, names))
+def _shape(table: TableFile, file: File, options: ReadOptions) -> frozenset[str]:
+    names = [*table.schema.names, *partition_values(file)]
+    if not file.named and {"prediction", "confidence"} <= set(names) and any(name[:2] == "p_" for name in names):
+        raise NoTextColumn("It holds earlier predictions. To read it, name it.")
+    columns = cols.choose_columns(names, options)
+    deciding = filter(None, [columns.text, columns.label, columns.rating, columns.group])
+    return frozenset(map(cols.simplified, names if table.fixed_columns else deciding))
 
 
-def _table_source(members: dict[File, TableFile], options: ReadOptions) -> Source:
+def _table_source(members: dict[File, TableFile], splits: dict[str, str], options: ReadOptions) -> Source:
     files = list(members)
-    schema = merged_schema(table.schema for table in members.values())
-    named = cols.choose_columns(schema.empty_table(), options)
-    from_names: dict[str, dict[str, str]] = {}
-    if not named.group and are_films(files):
-        from_names["group"] = {file.uri: file.stem for file in files}
-    if not named.split and (splits := splits_by_name(files)):
-        from_names["split"] = splits
-    schema = merged_schema([schema, pa.schema([(name, pa.large_string()) for name in from_names])])
+    own = merged_schema(table.schema for table in members.values())
+    from_paths = _values_from_paths(files, own, splits, options)
+    schema = merged_schema([own, _text_schema(name for values in from_paths.values() for name in values)])
     full_schema = pa.schema([*schema, *ORIGIN])
 
     def tables(some: Sequence[File]) -> Iterator[pa.Table]:
         for file in some:
-            constants = {FILE: file.name} | {name: values.get(file.uri) for name, values in from_names.items()}
+            constants = {FILE: file.name, **from_paths[file]}
             try:
                 with _explained():
                     yield from (conformed(batch, full_schema, constants) for batch in members[file].batches())
             except UserError as error:
                 if file.named:
                     raise UserError(f"{file.name}: {error}") from None
-                yield conformed(
-                    pa.table({LINE: [0], PROBLEM: [f"The rest of the file is lost. {error}"]}),
-                    full_schema,
-                    constants,
-                )
+                lost = pa.table({LINE: [0], PROBLEM: [f"The rest of the file is lost. {error}"]})
+                yield conformed(lost, full_schema, constants)
 
-    sample = next(rebatched(tables(files)), full_schema.empty_table())
-    columns = cols.choose_columns(sample, options)
+    columns = cols.choose_columns(schema.names, options)
+    if isinstance(options, LabelOptions):
+        columns = cols.with_title_as_film(columns, tables(files))
     return Source(files, schema, columns, lambda some: rebatched(tables(some)), scale=cols.export_scale(schema.names))
+
+
+def _values_from_paths(
+    files: list[File], own: pa.Schema, splits: dict[str, str], options: ReadOptions
+) -> dict[File, dict[str, str | None]]:
+    """Columns that the files lack, but that their names or folders supply."""
+    values = {file: partition_values(file) for file in files}
+    named = cols.choose_columns([*own.names, *values[files[0]]], ReadOptions(text_col=options.text_col))
+    names_are_films = not (named.group or getattr(options, "group_col", None)) and are_films(files)
+    for file in files:
+        if names_are_films:
+            values[file]["group"] = file.stem
+        if not named.split and file.uri in splits:
+            values[file]["split"] = splits[file.uri]
+    return values
+
+
+def _text_schema(names: Iterable[str]) -> pa.Schema:
+    return pa.schema(dict.fromkeys(names, pa.large_string()))
 
 
 def _page_source(files: list[File], options: ReadOptions) -> Source:
@@ -176,7 +188,7 @@ def _page_source(files: list[File], options: ReadOptions) -> Source:
     return Source(
         files,
         schema,
-        cols.choose_columns(schema.empty_table(), ReadOptions()),
+        cols.choose_columns(schema.names, ReadOptions()),
         partial(pages.page_batches, names_are_films=are_films(files)),
         parse=partial(pages.read_pages, options=options),
         scale=None if options.select else SCHEMA_ORG_SCALE,  # IMDb's stars all say "/10"
@@ -184,7 +196,7 @@ def _page_source(files: list[File], options: ReadOptions) -> Source:
 
 
 def _text_source(files: list[File], options: ReadOptions) -> Source:
-    columns = cols.choose_columns(text_files.SCHEMA.empty_table(), ReadOptions())
+    columns = cols.choose_columns(text_files.SCHEMA.names, ReadOptions())
     return Source(files, text_files.SCHEMA, columns, partial(text_files.read_text_files, options=options))
 
 

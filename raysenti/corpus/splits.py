@@ -26,12 +26,13 @@ class Rows:
 
 
 def given_splits(cells: pa.ChunkedArray) -> np.ndarray:
+    """A column in which no value names a split is about something else."""
+    names_splits = not SPLIT_WORDS.keys().isdisjoint(map(keyword, cells.unique().to_pylist()))
+
     def split(cell: str | None) -> int:
         word = keyword(cell)
-        if word is not None and word not in SPLIT_WORDS:
-            raise UserError(
-                f"The split column holds {cell!r}. Write train, dev or test, or ignore it with --split group."
-            )
+        if names_splits and word is not None and word not in SPLIT_WORDS:
+            raise UserError(f"The split column holds {cell!r}. Write train, dev or test there, or rename the column.")
         return SPLIT_WORDS.get(word or "", MISSING)
 
     return for_each_distinct(cells, split, pa.int8()).to_numpy()
@@ -46,6 +47,8 @@ def assign_splits(rows: Rows, options: CorpusOptions, earlier: dict[int, int]) -
 
     may_enter = {split: _may_enter(rows, split) for split in (DEV, TEST)}
     free = may_enter[DEV] | may_enter[TEST]
+    if not free.any() and "fractions" in options.model_fields_set:
+        raise UserError("The input brings its own split, so --fractions would change nothing. Add --split group.")
     if not free.any():
         return rows.given.copy(), "as given"
     by_film, method = _method(rows.films[free], options)

@@ -13,6 +13,8 @@ NEGATIVE, NEUTRAL, POSITIVE = range(3)
 SPLITS = ("train", "dev", "test")
 TRAIN, DEV, TEST = range(3)
 MISSING = -1
+JSON_TEXT = pa.json_(pa.large_string())
+"""Lists and objects from JSON, whose shape may change from row to row."""
 
 _BLANKS = {
     "",

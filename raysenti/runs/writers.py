@@ -1,6 +1,7 @@
 """Predictions to a file, a batch at a time."""
 
 import codecs
+import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from raysenti.corpus.values import as_text, to_json
+from raysenti.corpus.values import JSON_TEXT, as_text, to_json
 from raysenti.errors import unknown
 
 Writer = Callable[[Iterable[pa.Table], pa.Schema, Path], None]
@@ -44,16 +45,28 @@ def write_json_lines(tables: Iterable[pa.Table], schema: pa.Schema, file: Path) 
 
 
 def json_rows(table: pa.Table) -> list[dict[str, object]]:
+    rows = pa.table(list(map(_finite, table.columns)), names=table.column_names).to_pylist()
+    for name in (field.name for field in table.schema if field.type == JSON_TEXT):
+        for row in rows:
+            row[name] = row[name] and json.loads(row[name])
+    return rows
+
+
+def _finite(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """JSON has no NaN."""
-    columns = [
-        pc.if_else(pc.is_finite(column), column, None) if pa.types.is_floating(column.type) else column
-        for column in table.columns
-    ]
-    return pa.table(columns, names=table.column_names).to_pylist()
+    return pc.if_else(pc.is_finite(column), column, None) if pa.types.is_floating(column.type) else column
+
+
+def _spelled(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    try:
+        return as_text(column)
+    except pa.ArrowException:  # bytes that are no text
+        cells = [cell.hex() if isinstance(cell, bytes) else cell and str(cell) for cell in column.to_pylist()]
+        return pa.chunked_array([cells], pa.large_string())
 
 
 def _for_spreadsheets(table: pa.Table) -> pa.Table:
-    columns = [column if pa.types.is_primitive(column.type) else _inert(as_text(column)) for column in table.columns]
+    columns = [column if pa.types.is_primitive(column.type) else _inert(_spelled(column)) for column in table.columns]
     return pa.table(columns, names=_inert(pa.array(table.column_names)).to_pylist())
 
 

@@ -33,6 +33,8 @@ def test_five_stars_are_doubled_when_the_scale_is_clear(tmp_path):
         (rated([1, 8]), {"scale": 5}, "Line 3 has the rating '8', outside 0 to 5"),
         (rated([20, 85, 5]), {}, "outside 0 to 10"),
         (rated([1, 2, 3, 4, 5], "label"), {}, "--rating-col"),
+        (rated([0, 1] * 150 + [9], "label"), {}, "150 of 0, 150 of 1, 1 of 9.*--classes 3"),
+        (rated([2, 4, 5] * 50 + [8]), {}, "Only 1 of 151 ratings"),
         (rated([1, 1], "label"), {}, "only labels are 1"),
         (rated(["happy", "sad", "pos"], "label"), {}, "'happy', 'sad'"),
     ],
@@ -58,7 +60,7 @@ def test_the_scale_is_settled_for_each_source_and_never_for_one_small_file(tmp_p
 
 
 def test_a_large_five_star_file_is_not_taken_for_ten_because_of_its_neighbour(tmp_path):
-    files = [write(tmp_path / "a.csv", rated([9])), write(tmp_path / "b.csv", rated([5, 4, 5, 1] * 20))]
+    files = [write(tmp_path / "a.csv", rated([9] * 30)), write(tmp_path / "b.csv", rated([1, 2, 3, 4, 5] * 20))]
     with pytest.raises(UserError, match=r"b\.csv look out of five"):
         prepared(files, tmp_path / "corpus")
 
@@ -84,3 +86,9 @@ def test_stated_scores_are_counted_and_can_be_hidden(tmp_path):
         "[score]",
         *others,
     ]
+
+
+def test_files_that_number_their_labels_differently_are_not_pooled(tmp_path):
+    files = [write(tmp_path / f"{first}.csv", rated([first, first + 1] * 20, "label", str(first))) for first in (0, 1)]
+    with pytest.raises(UserError, match="may be two classes"):
+        prepared(files, tmp_path / "corpus")

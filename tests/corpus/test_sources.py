@@ -7,6 +7,7 @@ import zipfile
 from collections import Counter
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from moto.server import ThreadedMotoServer
 from pyarrow import fs
@@ -14,6 +15,7 @@ from samples import prepared, reviews, write, write_pages
 
 import raysenti
 from raysenti import UserError
+from raysenti.corpus.columns import PROBLEM
 from raysenti.corpus.files import find_files
 from raysenti.corpus.options import ReadOptions
 from raysenti.corpus.sources import sort_files
@@ -86,6 +88,7 @@ def test_other_files_in_a_folder_are_passed_over_and_broken_ones_counted(pile, t
         (["imdb_1", "imdb_2", "imdb_3"], False),
         (["reviews_jan", "reviews_february"], False),
         (["pos", "neg"], False),
+        (["25f547dcab12cd34ef56-0", "9b1e77aa01ffee23cc41-0"], False),
     ],
 )
 def test_a_files_name_is_its_film_only_among_like_files(tmp_path, names, are_films):
@@ -110,9 +113,15 @@ def test_a_letterboxd_export(tmp_path):
 
 def test_files_named_train_and_test_bring_their_split(tmp_path):
     rows = reviews(100)
-    files = [write(tmp_path / "train.csv", rows[:80]), write(tmp_path / "test.csv", rows[80:])]
+    files = [
+        write(tmp_path / "train.csv", rows[:80]),
+        write(tmp_path / "test.jsonl", [row | {"note": ""} for row in rows[80:]]),
+    ]
+    files.append(write(tmp_path / "extra.csv", reviews(1, seed=1)))
     _, read = prepared(files, tmp_path / "corpus")
-    assert [row["id"] for row in read if row["split"] == "test"] == [row["id"] for row in rows[80:]]
+    assert [row["id"] for row in read if row["split"] == "test" and "extra" not in row["source"]] == [
+        row["id"] for row in rows[80:]
+    ]
 
 
 def test_acl_imdb_with_its_films_stars_and_split(tmp_path):
@@ -175,10 +184,33 @@ def test_real_files_are_read_as_exactly_their_reviews_and_ratings(real_data, tmp
         (source,) = sort_files(find_files(real_data / name), ReadOptions(), tmp_path).sources
         rows = pa.concat_tables(source.map(lambda batch: batch, map_here)).to_pylist()
         assert len(rows) == expected["reviews"], name
-        assert all(row[source.columns.text] and not row["_problem"] for row in rows), name
+        assert all(row[source.columns.text] and not row[PROBLEM] for row in rows), name
         if "ratings_in_order" in expected:
             stars = [row["rating"] and int(row["rating"].partition("/")[0]) for row in rows]
             assert stars == expected["ratings_in_order"], name
         else:
             column = source.columns.label or source.columns.rating
             assert Counter(str(row[column]) for row in rows) == expected["values"], name
+
+
+def test_a_folder_gives_the_split_whatever_the_films_are_called(tmp_path):
+    for name in ("train/The Test", "train/Heat", "train/Up", "test/Training Day", "test/Zulu"):
+        write(tmp_path / "in" / f"{name}.csv", [{"text": name, "rating": 9}])
+    _, rows = prepared(tmp_path / "in", tmp_path / "corpus")
+    assert {row["group"] for row in rows if row["split"] == "test"} == {"Training Day", "Zulu"}
+
+
+def test_partition_folders_supply_their_columns(tmp_path):
+    rows = [row | {"split": "test" if row["film"] == "film 1" else "train"} for row in reviews()]
+    pq.write_to_dataset(pa.Table.from_pylist(rows), tmp_path / "in", partition_cols=["split", "film"])
+    audit, read = prepared(tmp_path / "in", tmp_path / "corpus")
+    assert {row["group"] for row in read if row["split"] == "test"} == {"film 1"}
+    assert (audit["rows"], sum(audit["films"].values())) == (300, 30)
+
+
+def test_a_stray_quote_in_one_file_of_many_keeps_the_rows_before_it(tmp_path):
+    with write(tmp_path / "in" / "a.csv", reviews(50)).open("a") as stream:
+        stream.write('x,y,"Jaws" is, great,9\n')
+    audit, _ = prepared(tmp_path / "in", tmp_path / "corpus")
+    assert (audit["rows"], audit["skipped"]) == (50, {"unreadable": 1})
+    assert "line 52" in audit["unreadable"][0]["detail"]

@@ -211,3 +211,18 @@ def test_a_file_that_cannot_be_read_is_explained(tmp_path, name, contents, optio
     with pytest.raises(UserError, match=message):
         raysenti.prepare(saved(tmp_path, contents, name), tmp_path / "corpus", **options)
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {row["film"]: [{key: row[key] for key in row if key != "film"}] for row in ROWS},
+        [
+            {"title": row["film"], "rating": 1, "reviews": [{key: row[key] for key in row if key != "film"}]}
+            for row in ROWS
+        ],
+        {"data": {"train": ROWS[:2], "test": ROWS[2:]}},
+    ],
+)
+def test_every_list_of_reviews_in_a_json_document_is_read(tmp_path, document):
+    assert essentials(saved(tmp_path, json.dumps(document), "a.json")) == EXPECTED

@@ -90,3 +90,30 @@ def test_the_starter_needs_no_labels(tmp_path):
     (tmp_path / "mine.txt").write_text("A wonderful film, I loved it.\n\nBoring, a waste of time.\n")
     rows = raysenti.predict("starter", tmp_path / "mine.txt")["predictions"]
     assert [row["prediction"] for row in rows] == ["positive", "negative"]
+
+
+@pytest.mark.parametrize(("name", "header"), [("a.txt", []), ("a.csv", ["review"])])
+def test_a_review_is_never_taken_for_a_header(run, tmp_path, name, header):
+    lines = ["Superb", "Comment", "Good acting, content, movie", "Slow, long, awful", "Dull", "Fine"]
+    (tmp_path / name).write_text("\n".join(header + lines))
+    report = raysenti.predict(run, tmp_path / name)
+    assert [row[report["text_column"]] for row in report["predictions"]] == lines
+
+
+def test_a_blank_line_in_one_column_is_an_empty_review(run, tmp_path):
+    (tmp_path / "a.csv").write_text("review\nsuperb\n\nawful\n\n")
+    assert [row["review"] for row in raysenti.predict(run, tmp_path / "a.csv")["predictions"]] == [
+        "superb",
+        "",
+        "awful",
+    ]
+
+
+def test_lists_objects_and_bytes_are_carried_through(run, tmp_path):
+    rows = [{"text": "superb", "tags": ["a", 1], "_file": "x"}, {"text": "awful", "tags": {"b": None}, "_file": None}]
+    files = [write(tmp_path / "a.jsonl", rows), write(tmp_path / "b.parquet", [{"text": "fine", "key": b"\xff\x00"}])]
+    for suffix in (".jsonl", ".csv", ".parquet"):
+        assert raysenti.predict(run, files, tmp_path / f"out{suffix}")["rows"] == 3
+    assert [row["tags"] for row in read(tmp_path / "out.jsonl")] == [["a", 1], {"b": None}, None]
+    assert read(tmp_path / "out.csv")[2]["key"] == "ff00"
+    assert raysenti.predict(run, tmp_path)["rows"] == 3  # its own earlier output is not input

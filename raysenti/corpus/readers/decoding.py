@@ -46,13 +46,12 @@ def lines_of(uri: str, encoding: str) -> Iterator[str]:
     with io.TextIOWrapper(io.BufferedReader(open_bytes(uri), 1 << 16), encoding, newline="") as stream:  # type: ignore[type-var]
         try:
             line = stream.readline(LONGEST_LINE).removeprefix("\ufeff")
+            if line[:20].count("\0") > 2 and line[:20].strip("\0"):
+                raise UserError("It looks like UTF-16 without a byte-order mark. Give --encoding utf-16-le or -be.")
             while line:
                 if len(line) >= LONGEST_LINE:
                     raise UserError(f"A line is longer than the limit of {LONGEST_LINE >> 20} MB. Is it reviews?")
                 yield line
                 line = stream.readline(LONGEST_LINE)
-        except UnicodeDecodeError as error:
-            raise UserError(
-                f"It is not all in one encoding: {error.object[error.start : error.end]!r} is not {encoding}. "
-                "Save it as UTF-8, or give --encoding."
-            ) from None
+        except UnicodeError as error:
+            raise UserError(f"It is not all in {encoding} ({error}). Save it as UTF-8, or give --encoding.") from None

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from raysenti.corpus.columns import header_likeness
+from raysenti.corpus.columns import header_likeness, no_text_column
 from raysenti.corpus.files import File
 from raysenti.corpus.limits import LONGEST_LINE
 from raysenti.corpus.options import ReadOptions
@@ -28,7 +28,9 @@ def read_delimited(file: File, options: ReadOptions) -> TableFile:
     csv.field_size_limit(max(LONGEST_LINE, csv.field_size_limit()))
     encoding = encoding_of(file.uri, options.encoding)
     sample = list(islice(lines_of(file.uri, encoding), SAMPLE_LINES))
-    separator, (header_line, titles) = _find_separator(sample[:HEADER_WITHIN_ROWS], options)
+    separator, (header_line, titles) = _find_separator(sample, options)
+    if file.suffix == ".txt" and separator != "\t" and any(map(str.strip, sample[: header_line - 1])):
+        raise no_text_column([sample[0].strip()], options)  # prose, with commas
     dialect = {
         "delimiter": separator if len(titles) > 1 else NO_SEPARATOR,
         "skipinitialspace": sample[header_line - 1].count(f"{separator} ") == len(titles) - 1 > 0,
@@ -42,17 +44,17 @@ def read_delimited(file: File, options: ReadOptions) -> TableFile:
 
 
 def _find_separator(lines: list[str], options: ReadOptions) -> tuple[str, Row]:
-    def merit(cells: list[str]) -> tuple[int, int]:
-        return header_likeness(cells, options), len(cells)
-
-    def cut(separator: str) -> list[Row]:
-        readers = (csv.reader([line], delimiter=separator, skipinitialspace=True) for line in lines)
-        return [(number, next(reader, [])) for number, reader in enumerate(readers, 1)]
-
-    lines = [line[:10_000] for line in lines]
-    cuts = {separator: cut(separator) for separator in SEPARATORS}
-    separator = max(cuts, key=lambda each: max((merit(cells) for _, cells in cuts[each]), default=(0, 0)))
-    return separator, find_header(cuts[separator], options)
+    headers, errors = {}, []
+    for separator in SEPARATORS:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        rows = [(reader.line_num, cells) for cells in islice(reader, HEADER_WITHIN_ROWS)]
+        try:
+            headers[separator] = find_header(rows, options)
+        except UserError as error:
+            errors.append((len(rows[0][1]) if rows else 0, error))
+    if not headers:
+        raise max(errors, key=lambda found: found[0])[1]
+    return max(headers.items(), key=lambda found: (header_likeness(found[1][1], options), len(found[1][1])))
 
 
 def _find_quoting(lines: list[str], dialect: Dialect, width: int, whole: bool) -> Dialect:

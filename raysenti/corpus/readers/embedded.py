@@ -16,7 +16,8 @@ Json = dict[str, Any]
 def schema_org_reviews(page: LexborHTMLParser) -> Fields:
     reviews = []
     for found, parent in _objects(page, 'script[type="application/ld+json"]'):
-        if "Review" in str(found.get("@type")) and (text := found.get("reviewBody", found.get("description"))):
+        text = found.get("reviewBody", found.get("description"))
+        if "Review" in str(found.get("@type")) and (text is not None or "reviewRating" in found):
             rating, item = _object(found.get("reviewRating")), _object(found.get("itemReviewed") or parent)
             stars, best = rating.get("ratingValue"), rating.get("bestRating")
             reviews.append(

@@ -14,12 +14,18 @@ from raysenti.corpus.limits import LARGEST_DOCUMENT
 from raysenti.corpus.options import ReadOptions
 from raysenti.corpus.readers.decoding import encoding_of, lines_of, text_of
 from raysenti.corpus.readers.table_file import Record, TableFile, tables_of
-from raysenti.corpus.values import to_json
+from raysenti.corpus.values import JSON_TEXT, LABEL_WORDS, SPLIT_WORDS, to_json
 from raysenti.errors import UserError
 
 _LINES_OF_OBJECTS = re.compile(rb"\}[ \t]*[\r\n]\s*\{")
+_FILM_KEYS = {simplified(name): name for name in NAMES["group"].split()} | dict.fromkeys(["title", "name"], "film")
 _HALF_AN_EMOJI = re.compile("[\ud800-\udfff]")
-_TYPES: list[tuple[set[type], pa.DataType]] = [({bool}, pa.bool_()), ({int}, pa.int64()), ({int, float}, pa.float64())]
+_TYPES: list[tuple[set[type], pa.DataType]] = [
+    ({bool}, pa.bool_()),
+    ({int}, pa.int64()),
+    ({int, float}, pa.float64()),
+    ({list, dict}, JSON_TEXT),
+]
 
 Objects = Iterator[tuple[int, Any]]
 """Values with their line, or with their place in a list. A line that is not JSON gives its error."""
@@ -30,7 +36,7 @@ def read_json(file: File, options: ReadOptions) -> TableFile:
     schema = _schema(objects())
     if not schema:
         raise NoTextColumn("It holds no reviews. Write one object a line, or a list of objects.")
-    as_text = {field.name: field.type == pa.large_string() for field in schema}
+    as_text = {field.name: field.type in (pa.large_string(), JSON_TEXT) for field in schema}
 
     def records() -> Iterator[Record]:
         for line, found in objects():
@@ -51,8 +57,8 @@ def _objects_of(file: File, options: ReadOptions) -> Callable[[], Objects]:
         start = stream.read(4 << 20).replace(b"\0", b"")
     if _LINES_OF_OBJECTS.search(start):  # in one document, a comma would stand between them
         encoding = encoding_of(file.uri, options.encoding)
-        return lambda: _each_line(file, encoding)
-    return lambda: enumerate(_listed(file, options), 1)
+        return lambda: _unnested(_each_line(file, encoding), options)
+    return lambda: _unnested(enumerate(_listed(file, options), 1), options)
 
 
 def _each_line(file: File, encoding: str) -> Objects:
@@ -72,21 +78,49 @@ def _listed(file: File, options: ReadOptions) -> list[Any]:
         raise UserError(f"It is not valid JSON: {error}. Mend it there, or export it again.") from None
     if not isinstance(document, dict):
         return document if isinstance(document, list) else []
-    for key, value in document.items():  # {"film": ..., "reviews": [{...}, ...]}
-        if isinstance(value, list) and value and isinstance(value[0], dict) and header_likeness(value[0], options):
-            shared = {name: document[name] for name in document if name != key and _is_about_the_film(name)}
-            return [shared | review if isinstance(review, dict) else review for review in value]
+    if any(map(_holds_objects, document.values())):
+        return [document]
     values = list(document.values())
     if values and all(isinstance(value, dict) for value in values):  # pandas: {"text": {"0": ...}, ...}
         return [{key: column.get(row) for key, column in document.items()} for row in values[0]]
     if values and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    texts = [key for key, value in document.items() if isinstance(value, str)]
-    return [document] if header_likeness(texts, options) else []
+    return [document] if _has_text(document, options) else []
 
 
-def _is_about_the_film(key: str) -> bool:
-    return simplified(key) in map(simplified, NAMES["group"].split())
+def _unnested(objects: Objects, options: ReadOptions) -> Objects:
+    for line, found in objects:
+        yield from ((line, review) for review in _reviews_in(found, {}, options))
+
+
+def _reviews_in(found: Any, shared: dict[str, Any], options: ReadOptions) -> Iterator[Any]:
+    """An object is a review, unless it has no text of its own and holds reviews: a film's, or a split's."""
+    nests = {key: value for key, value in found.items() if _holds_objects(value)} if isinstance(found, dict) else {}
+    nests = {key: value for key, value in nests.items() if _holds_reviews(value, options)}
+    if not nests or _has_text(found, options):
+        yield shared | found if shared and isinstance(found, dict) else found
+        return
+    shared = shared | {_FILM_KEYS[simplified(key)]: found[key] for key in found if simplified(key) in _FILM_KEYS}
+    for key, value in nests.items():
+        role = "split" if key.lower() in SPLIT_WORDS else "label" if key.lower() in LABEL_WORDS else "group"
+        for inner in value if isinstance(value, list) else [value]:
+            yield from _reviews_in(inner, ({role: key} if len(nests) > 1 else {}) | shared, options)
+
+
+def _holds_objects(value: Any) -> bool:
+    if type(value) is dict:
+        return any(map(_holds_objects, value.values()))
+    return type(value) is list and bool(value) and type(value[0]) is dict
+
+
+def _holds_reviews(value: Any, options: ReadOptions) -> bool:
+    first = value[0] if isinstance(value, list) else value
+    inner = filter(_holds_objects, first.values())
+    return bool(header_likeness(first, options)) or any(_holds_reviews(each, options) for each in inner)
+
+
+def _has_text(found: dict[str, Any], options: ReadOptions) -> bool:
+    return bool(header_likeness([key for key, value in found.items() if isinstance(value, str)], options))
 
 
 def _schema(objects: Objects) -> pa.Schema:

@@ -7,22 +7,26 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
+from raysenti.corpus.columns import NoTextColumn
 from raysenti.corpus.files import File, read_whole
 from raysenti.corpus.limits import LARGEST_DOCUMENT, require_unpackable
 from raysenti.corpus.options import ReadOptions
 from raysenti.corpus.readers.table_file import Row, TableFile, find_header, grid_file
 from raysenti.errors import UserError
+from raysenti.progress import say
 
 
 def read_spreadsheet(file: File, options: ReadOptions) -> TableFile:
-    sheets, errors = [], []
+    sheets, errors = [], {}
     for name, rows in _sheets(file).items():
         try:
             sheets.append((name, grid_file(rows.__iter__, find_header(rows, options))))
         except UserError as error:
-            errors.append(error)
+            errors[name] = error
     if not sheets:
-        raise errors[0]
+        raise next(iter(errors.values()))
+    for name in (name for name, error in errors.items() if isinstance(error, NoTextColumn)):
+        say(f"Passed over the sheet {name!r} of {file.name}: {errors[name]}")
     first_name, first = sheets[0]
     for name, sheet in sheets:
         if sheet.schema != first.schema:

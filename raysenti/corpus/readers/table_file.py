@@ -30,12 +30,25 @@ class TableFile:
 
 
 def tables_of(records: Iterable[Record], schema: pa.Schema) -> Iterator[pa.Table]:
-    remaining = iter(records)
-    while batch := list(islice(remaining, BATCH_ROWS)):
+    """If reading fails, the rows before that point are still given."""
+
+    def table(batch: list[Record]) -> pa.Table:
         lines, rows, problems = zip(*batch, strict=True)
         columns = [pa.array(cells, kind) for cells, kind in zip(zip(*rows, strict=True), schema.types, strict=True)]
         origin = [pa.array(lines, pa.int64()), pa.array(problems, pa.large_string())]
-        yield pa.table(columns + origin, names=[*schema.names, LINE, PROBLEM])
+        return pa.table(columns + origin, names=[*schema.names, LINE, PROBLEM])
+
+    batch: list[Record] = []
+    try:
+        for record in records:
+            batch.append(record)
+            if len(batch) == BATCH_ROWS:
+                yield table(batch)
+                batch = []
+    except (UserError, OSError):
+        yield from [table(batch)] if batch else []
+        raise
+    yield from [table(batch)] if batch else []
 
 
 def find_header(rows: Iterable[Row], options: ReadOptions) -> Row:
@@ -43,10 +56,19 @@ def find_header(rows: Iterable[Row], options: ReadOptions) -> Row:
     top = [row for row in islice(rows, HEADER_WITHIN_ROWS) if any(map(str.strip, row[1]))]
     if not top:
         raise UserError("It is empty. Export it again.")
-    header = max(top, key=lambda row: header_likeness(row[1], options))
+    candidates = [top[0], *(row for place, row in enumerate(top) if _starts_a_table(top, place))]
+    header = max(candidates, key=lambda row: header_likeness(row[1], options))
     if not header_likeness(header[1], options):
         raise no_text_column(max(top, key=lambda row: sum(map(bool, row[1])))[1], options)
     return header
+
+
+def _starts_a_table(top: list[Row], place: int) -> bool:
+    """So that a review with a word such as "comment" in it is not taken for a header, losing those above it."""
+    line, cells = top[place]
+    below = [len(row) >= len(cells) for _, row in top[place + 1 :]]
+    is_set_apart = len(cells) > 1 or top[place - 1][0] < line - 1
+    return is_set_apart and sum(below) * 2 > len(below)
 
 
 def grid_file(rows: Callable[[], Iterator[Row]], header: Row) -> TableFile:
@@ -58,11 +80,16 @@ def grid_file(rows: Callable[[], Iterator[Row]], header: Row) -> TableFile:
     width = len(titles)
 
     def records() -> Iterator[Record]:
+        blank_lines: list[int] = []
         for line, cells in rows():
-            # One empty cell is an empty review, where a row of them is only spacing.
-            is_blank = not any(map(str.strip, cells)) and (width > 1 or cells != [""])
-            if line <= header_line or is_blank or (width > 1 and cells[:width] == titles):
+            if line <= header_line or (width > 1 and cells[:width] == titles):
                 continue
+            if not any(map(str.strip, cells)) and (width > 1 or cells != [""]):
+                # With one column, a blank line between reviews is an empty review. Otherwise it is spacing.
+                blank_lines += [line] * (width == 1)
+                continue
+            yield from ((blank, [""], None) for blank in blank_lines)
+            blank_lines.clear()
             too_wide = len(cells) > width and any(map(str.strip, cells[width:]))
             problem = f"{len(cells)} cells under {width} column names: a separator may lack its quotes"
             yield line, (cells + [None] * (width - len(cells)))[:width], problem if too_wide else None
