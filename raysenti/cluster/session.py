@@ -2,8 +2,10 @@
 
 import logging
 import os
+import re
 import secrets
 import site
+import socket
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -42,7 +44,7 @@ def connected(address: str | None) -> Iterator[None]:
     import ray.train
 
     with ExitStack() as stack:
-        if address is None:
+        if address in (None, "local"):
             stack.enter_context(patch.dict(os.environ, PRIVATE))
             # This process read the first of those settings when it imported Ray, perhaps long before.
             stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
@@ -51,7 +53,7 @@ def connected(address: str | None) -> Iterator[None]:
             _start_private(home)
         else:
             stack.callback(ray.shutdown)
-            _join(address)
+            _join(str(address))
         for name in LOGGERS:
             logging.getLogger(name).setLevel(logging.CRITICAL)
         yield
@@ -92,8 +94,10 @@ def _join(address: str) -> None:
 
     say(f"Joining the Ray cluster at {address}")
     try:
+        if place := re.fullmatch(r"([\w.-]+):(\d+)", address):  # Ray would keep trying for many minutes
+            socket.create_connection((place[1], int(place[2])), timeout=10).close()
         ray.init(address, **QUIET)
-    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+    except (OSError, ValueError, ray.exceptions.RayError) as error:
         raise UserError(
-            f"Cannot join the Ray cluster at {address}: {error} Check --address or RAY_ADDRESS, or give --no-ray."
+            f"Cannot join the Ray cluster at {address}: {error}. Check --address or RAY_ADDRESS, or give --no-ray."
         ) from None

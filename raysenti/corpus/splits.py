@@ -72,6 +72,8 @@ def assign_splits(rows: Rows, options: CorpusOptions, earlier: dict[int, int]) -
 def _may_enter(rows: Rows, split: int) -> np.ndarray:
     """Rows without a split, and the train rows of a source that brings no such split."""
     brings_it = np.isin(rows.sources, np.unique(rows.sources[rows.given == split]))
+    if brings_it.any():  # a source of train rows alone, such as train.csv, goes with the one that holds the rest
+        brings_it |= ~np.isin(rows.sources, np.unique(rows.sources[rows.given > TRAIN]))
     return (rows.given == MISSING) | ((rows.given == TRAIN) & ~brings_it)
 
 

@@ -25,6 +25,8 @@ from raysenti.workflows.budget import seconds_in
         ({"workers": 0}, "1 or more"),
         ({"workers": 9999}, "9999 workers need a .PU each"),
         ({"workers": 2, "ray": False}, "need Ray"),
+        ({"address": "127.0.0.1:1"}, "Cannot join the Ray cluster"),
+        ({"fractions": "60,20,20"}, "Add --split group"),
         ({"fractions": "50,10,10"}, "sum to 1 or to 100"),
         ({"model": "lstm", "settings": {"lr": 1e37}}, "diverged.*lower learning rate"),
     ],
