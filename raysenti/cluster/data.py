@@ -9,6 +9,7 @@ import ray.data
 
 from raysenti.errors import UserError
 from raysenti.mapping import Step
+from raysenti.system import reuse_freed_memory
 
 WINDOW_BYTES_A_CPU = 128 << 20
 LARGEST_WINDOW = 4 << 30
@@ -41,6 +42,7 @@ def _apply(batch: pa.Table, step: ray.ObjectRef) -> pa.Table:
 @lru_cache(maxsize=1)
 def _fetched(step: ray.ObjectRef) -> Step:
     """Once for each worker, since a step may carry a whole model."""
+    reuse_freed_memory()
     return ray.get(step)
 
 

@@ -12,7 +12,7 @@ from raysenti.corpus.columns import ORIGIN
 from raysenti.corpus.ledger import KEPT, KEYS, Ledger
 from raysenti.corpus.options import LabelOptions
 from raysenti.corpus.reviews import PAGE_EXTRAS, reviews_of
-from raysenti.corpus.schemas import conformed
+from raysenti.corpus.schemas import conformed, side_by_side
 from raysenti.corpus.sources import Pile
 from raysenti.corpus.store import SCHEMA
 from raysenti.corpus.values import LABELS, SPLITS
@@ -43,10 +43,7 @@ class Spool:
                     "split": pa.array(SPLITS).take(pa.array(splits, mask=splits < 0)),
                     "date": ledger.dates.slice(start, len(batch)).filter(keep),
                 }
-                kept = batch.filter(keep)
-                yield conformed(
-                    pa.table(dict(zip(kept.column_names, kept.columns, strict=True)) | settled), self.schema
-                )
+                yield conformed(side_by_side(pa.table(batch.filter(keep)), pa.table(settled)), self.schema)
                 start += len(batch)
 
 
@@ -62,9 +59,7 @@ def read_pile(pile: Pile, options: LabelOptions, mapper: Mapper, scratch: Path) 
             )
             keys = [step(pa.schema([*source.schema, *ORIGIN]).empty_table()).select(KEYS)]
             for reviews in counted(source.map(step, mapper), f"Reading {source.name}"):
-                writer.write_table(
-                    conformed(reviews.select([n for n in waiting.names if n in reviews.column_names]), waiting)
-                )
+                writer.write_table(conformed(reviews, waiting))
                 keys.append(_copied(reviews.select(KEYS)))
             spool.keys.append(pa.concat_tables(keys).combine_chunks())
     return spool

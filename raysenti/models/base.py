@@ -33,7 +33,8 @@ class Model(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     paper: ClassVar[dict[str, Any] | None] = None
-    gains_from_workers: ClassVar[bool] = True
+    is_heavy: ClassVar[bool] = True
+    """Whether more workers, or a GPU, make it faster."""
 
     lr: float = Field(gt=0)
     batch_size: PositiveInt | Literal["auto"]

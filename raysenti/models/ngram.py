@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Ngram(Model):
-    gains_from_workers = False  # exchanging a step's gradients takes longer than computing them
+    is_heavy = False  # exchanging a step's gradients takes longer than computing them
 
     lr: PositiveFloat = 0.7
     batch_size: PositiveInt | Literal["auto"] = 1024

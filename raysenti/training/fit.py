@@ -6,9 +6,10 @@ from dataclasses import asdict
 import numpy as np
 import torch
 
+from raysenti import system
 from raysenti.errors import UserError
 from raysenti.models.base import FEWEST_STEPS_AN_EPOCH, Model
-from raysenti.training import loop, system
+from raysenti.training import loop
 from raysenti.training.batch_size import largest_batch
 from raysenti.training.classification import Classification
 from raysenti.training.examples import Examples

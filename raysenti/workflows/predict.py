@@ -71,7 +71,7 @@ def predict(
 
 def scoring_mapper(run: Run, size: int, many_pages: bool, placement: Placement) -> Mapper:
     """A model that scores from arrays keeps every core busy from threads, so Ray would only slow it."""
-    is_heavy = run.model.gains_from_workers
+    is_heavy = run.model.is_heavy
     return placement.mapper(many_pages or (is_heavy and size > BYTES_WORTH_RAY), wants_gpu=is_heavy)
 
 

@@ -42,7 +42,7 @@ def plan_workers(asked: int | None, model: Model, rows: int, budget: float | Non
     """None stands for this process."""
     capacity = _capacity(placement)
     is_long = rows * model.epochs > ROWS_WORTH_RAY and (budget is None or budget > BUDGET_WORTH_RAY)
-    workers = capacity.workers(asked, gains=is_long and model.gains_from_workers)
+    workers = capacity.workers(asked, gains=is_long and model.is_heavy)
     if not placement.use_ray(gains=workers > 1):
         return None
     return Plan(workers, capacity.cpus_for_each(workers), capacity.gpus > 0)

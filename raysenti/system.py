@@ -1,4 +1,4 @@
-"""Two settings of Linux that cost CPU training much of its speed. Elsewhere these do nothing."""
+"""Two settings of Linux that cost work on CPUs much of its speed. Elsewhere these do nothing."""
 
 import ctypes
 import os
