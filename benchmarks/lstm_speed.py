@@ -1,6 +1,8 @@
 """How fast `lstm` trains beside Ludwig, and what a second DDP worker adds."""
 
-import os
+import tempfile
+from collections import defaultdict
+from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -8,61 +10,61 @@ import pyarrow.parquet as pq
 from harness import arguments, publish, run_peer, split_of, table
 
 import raysenti
+from raysenti import progress
+from raysenti.cluster.session import connected
 from raysenti.corpus.store import Corpus
 from raysenti.mapping import map_here
 from raysenti.models.recurrent import Lstm
 from raysenti.training.job import Job
-from raysenti.workflows.placement import placed
 from raysenti.workflows.train import encode
 from raysenti.workflows.workers import Plan, fit_on
 
-ROWS, ROUNDS = 20_000, 3
-MODEL = Lstm(embedding=50, hidden=50, head=100, tail=198, batch_size=64, epochs=3, patience=None)
+ROWS, ROUNDS, EPOCHS, WARM_UP_EPOCHS = 12_800, 3, 4, 2
+MODEL = Lstm(embedding=50, hidden=50, head=100, tail=198, epochs=EPOCHS, patience=None)
+ON_RAY = [(workers, batch_size) for batch_size in (64, 128) for workers in (1, 2)]
 
 
-def rate(plan, corpus):
-    """Reviews a second in the epochs after the first."""
-    with placed(ray=plan is not None, address=None) as placement:
-        _, examples = encode(corpus, corpus.keys(), MODEL, map_here, placement.scratch)
-        placement.use_ray(gains=False)
-        epochs = fit_on(plan, Job(MODEL), examples).history["epochs"][1:]
+def rate(plan, batch_size, examples):
+    """Reviews a second, once Ray's helpers have started and the kernels are compiled."""
+    job = Job(MODEL.model_copy(update={"batch_size": batch_size}))
+    epochs = fit_on(plan, job, examples).history["epochs"][WARM_UP_EPOCHS:]
     return sum(epoch["rows"] for epoch in epochs) / sum(epoch["seconds"] for epoch in epochs)
 
 
 def main():
     options = arguments(__doc__, "corpus").parse_args()
-    plans = {
-        "raysenti, one process on all cores": None,
-        "raysenti, one Ray Train worker on one core": Plan(1, 1, False),
-        "raysenti, two DDP workers on a core each": Plan(2, 1, False),
-    }
-    rates = {}
-    with placed(ray=False, address=None) as placement:
-        rows, sample = split_of(Corpus.open(options.corpus), "train"), placement.scratch / "sample.parquet"
-        pq.write_table(rows.take(np.random.default_rng(0).permutation(len(rows))[:ROWS]), sample)
-        raysenti.prepare(sample, placement.scratch / "corpus", fractions=(0.98, 0.01, 0.01))
+    progress.console.quiet = True
+    rates = defaultdict(list)
+    with tempfile.TemporaryDirectory() as name:
+        scratch, rows = Path(name), split_of(Corpus.open(options.corpus), "train")
+        pq.write_table(rows.take(np.random.default_rng(0).permutation(len(rows))[:ROWS]), scratch / "sample.parquet")
+        raysenti.prepare(scratch / "sample.parquet", scratch / "corpus", fractions=(0.98, 0.01, 0.01))
+        corpus = Corpus.open(scratch / "corpus")
+        _, examples = encode(corpus, corpus.keys(), MODEL, map_here, scratch)
         for _ in range(ROUNDS):
-            peer = run_peer(options.peers, "ludwig_lstm.py", sample)
-            rates.setdefault(f"{peer['version']}, all cores", []).append(peer["rate"])
-            for name, plan in plans.items():
-                rates.setdefault(name, []).append(rate(plan, Corpus.open(placement.scratch / "corpus")))
+            peer = run_peer(options.peers, "ludwig_lstm.py", scratch / "sample.parquet")
+            rates[f"{peer['version']}, all cores", 64].append(peer["rate"])
+            rates["raysenti in one process, all cores", 64].append(rate(None, 64, examples))
+            with connected(None):
+                for workers, size in ON_RAY:
+                    name = f"raysenti on Ray Train, {workers} × 1 core"
+                    rates[name, size].append(rate(Plan(workers, 1, False), size, examples))
 
-    ludwig, _, one, two = map(median, rates.values())
-    lines = [
-        [name, f"{median(each):,.0f}", f"{min(each):,.0f} to {max(each):,.0f}", f"{median(each) / ludwig:.2f}×"]
-        for name, each in rates.items()
-    ]
+    ludwig, in_process, one, two, one_at_128, two_at_128 = map(median, rates.values())
+    lines = [[*name, f"{median(each):,.0f}", f"{min(each):,.0f} to {max(each):,.0f}"] for name, each in rates.items()]
     publish(
         "lstm-speed",
         options.final,
         "# Training speed of `lstm`",
         "    python benchmarks/lstm_speed.py RATINGS --final",
-        f"Both sides train an LSTM with embedding 50, hidden size 50, 30,000 words, at most 300 tokens and batches of "
-        f"64, in float32, on the same {ROWS:,} reviews. Only training steps in the steady state are timed. Each figure "
-        f"is the median of {ROUNDS} rounds, taken in turn. Ludwig pads every review to 300 tokens.",
-        table(["", "Reviews a second", "Range", "Against Ludwig"], lines),
-        f"On all {os.cpu_count()} cores, the target is 2.5× Ludwig. Two workers are **{two / one:.2f}×** one at the "
-        "same global batch; the target is 1.7×.",
+        "Both sides train an LSTM with embedding 50, hidden size 50, at most 30,000 words and 300 tokens, in float32, "
+        f"on the same {ROWS:,} reviews. Only training steps in the steady state are timed. Each figure is the median "
+        f"of {ROUNDS} rounds, taken in turn. Ludwig pads every review to 300 tokens.",
+        table(["", "Global batch", "Reviews a second", "Range"], lines),
+        f"Against Ludwig, one process is **{in_process / ludwig:.2f}×** and two DDP workers are "
+        f"**{two / ludwig:.2f}×**; the target is 2.5×. Two workers are **{two / one:.2f}×** one at a global batch of "
+        f"64 and **{two_at_128 / one_at_128:.2f}×** at 128; the target is 1.7×. Each worker pays the optimiser's step "
+        "and the exchange in full, and the LSTM kernel is less efficient on half a batch.",
     )
 
 

@@ -24,7 +24,7 @@ def measured(*command):
             with suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_full_info().pss for each in (process, *process.children(True))))
             with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
-                process.wait(1)
+                process.wait(3)
         seconds = time.perf_counter() - started
         report.seek(0)
         return json.load(report), seconds, peak
@@ -61,7 +61,7 @@ def main():
         "The pages are generated in IMDb's classic and lister layouts, 40 reviews each, from the texts of Ratings. "
         "Each text recurs with a tag word of its own, so no accuracy is reported. Every row is one run of the whole "
         "command, with Ray's start where it is used. Memory is the peak proportional set size of all its processes, "
-        "sampled each second, and so includes Ray's object store and the mapped token cache.",
+        "sampled every three seconds, and so includes Ray's object store and the mapped token cache.",
         table(["Command", "Reviews", "Seconds", "Reviews a second", "Peak GB"], lines),
         f"{peer['version']} on every core parse {peer['rate']:,.0f} reviews a second on a sample of {PEER_PAGES:,} "
         f"pages, without labelling, deduplicating or writing them. The whole of `prepare` is **{ratio:.1f}×** that. "

@@ -13,6 +13,8 @@ from raysenti.system import reuse_freed_memory
 
 WINDOW_BYTES_A_CPU = 128 << 20
 LARGEST_WINDOW = 4 << 30
+CPUS_A_TASK = 0.5
+"""A second task on each core fills the gaps while the first waits for the disk or for Ray Data's scheduler."""
 MISTAKE = "_mistake"
 
 
@@ -24,7 +26,12 @@ def map_on_ray(step: Step, batches: Iterable[pa.Table], gpus: int = 0) -> Iterat
         dataset = ray.data.from_arrow_refs(window)
         _configure(dataset.context)
         results = dataset.map_batches(
-            _apply, fn_kwargs={"step": shared}, batch_size=None, batch_format="pyarrow", num_gpus=gpus
+            _apply,
+            fn_kwargs={"step": shared},
+            batch_size=None,
+            batch_format="pyarrow",
+            num_gpus=gpus,
+            num_cpus=CPUS_A_TASK,
         )
         for result in filter(len, results.iter_batches(batch_size=None, batch_format="pyarrow")):
             if result.column_names == [MISTAKE]:

@@ -25,6 +25,7 @@ PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     **({"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}),
 }
+ARROW_KEEPS_MEMORY = {"MIMALLOC_PURGE_DELAY": "-1"}  # rather than fault it in again for every batch
 LOGGERS = ("ray", "ray.data", "ray.train")
 QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
 
@@ -72,7 +73,7 @@ def _start_private(home: Path) -> None:
     say("Starting a private Ray on this machine")
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n", encoding="utf-8")
     variable = "USERPROFILE" if sys.platform == "win32" else "HOME"
-    for_workers = {"env_vars": {variable: str(Path.home())}}
+    for_workers = {"env_vars": {variable: str(Path.home()), **ARROW_KEEPS_MEMORY}}
     # What Ray would have found in the real home: packages installed with --user, and its access token.
     for_ray = {variable: str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_AUTH_TOKEN_PATH": _token_file()}
     with patch.dict(os.environ, for_ray):

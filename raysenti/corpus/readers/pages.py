@@ -19,15 +19,14 @@ from raysenti.corpus.readers.layouts import IMDB_LAYOUTS, NEXT_JS, Fields, Layou
 from raysenti.corpus.values import for_each_distinct
 from raysenti.errors import UserError
 
-BYTES_A_BATCH = 40 << 20
-"""About a second of work, which hides the pause between two of Ray Data's tasks."""
+BYTES_A_BATCH = 32 << 20
 PERSONAL = ("author", "location")
 _FIELDS = ("id", "text", "summary", "rating", "date", "film", "helpfulness", "helpful", "unhelpful")
 _TEXT_COLUMNS = ("id", "group", "group_name", "summary", "text", "rating", "date")
 
-_LINE_BREAK = re.compile(r"<[bB][rR](?:\s[^<>]*|/)?>")
-_BLOCK_EDGE = re.compile(r"(?=</?(?:p|div|li|blockquote|h[1-6]|tr|td)[\s>])", re.IGNORECASE)
-_IMDB_ID = re.compile(r"/title/(tt\d+)/(?:reviews?|usercomments)\b")
+_LINE_BREAK = re.compile(rb"<[bB][rR](?:\s[^<>]*|/)?>")
+_BLOCK_EDGE = re.compile(rb"(?=</?(?:p|div|li|blockquote|h[1-6]|tr|td)[\s>])", re.IGNORECASE)
+_IMDB_ID = re.compile(rb"/title/(tt\d+)/(?:reviews?|usercomments)\b")
 _TITLE_TAIL = re.compile(r"( - User [Rr]eviews| +Reviews & Ratings)?( - IMDb)?$")
 
 
@@ -86,10 +85,10 @@ def read_pages(batch: pa.Table, options: ReadOptions) -> pa.Table:
 
 
 def _read_page(uri: str, film_by_name: str | None, wanted: Sequence[str], options: ReadOptions) -> Fields:
-    markup = text_of(read_whole(uri, LARGEST_PAGE, "a page"), options.encoding, is_html=True)
+    markup = text_of(read_whole(uri, LARGEST_PAGE, "a page"), options.encoding, is_html=True).encode()
     # As a browser shows it: a line end in the source is a space, and <br> is a line end.
-    markup = (re.sub("\r\n?", " ", markup) if "\r" in markup else markup).replace("\n", " ")
-    markup = _LINE_BREAK.sub("\n", _BLOCK_EDGE.sub("\n", markup) if options.select else markup)
+    markup = (re.sub(b"\r\n?", b" ", markup) if b"\r" in markup else markup).replace(b"\n", b" ")
+    markup = _LINE_BREAK.sub(b"\n", _BLOCK_EDGE.sub(b"\n", markup) if options.select else markup)
     page = LexborHTMLParser(markup)
 
     fields = _selected(page, options.select, wanted) if options.select else {}
@@ -105,7 +104,7 @@ def _read_page(uri: str, film_by_name: str | None, wanted: Sequence[str], option
     fields["group"] = [imdb_id or film or film_by_name for film in films]
     title = _title(page) if imdb_id else film_by_name
     fields["group_name"] = [film or title for film in films]
-    if imdb_id and "<body" in markup and markup.rfind("</body>") < 0 and "</html>" not in markup:
+    if imdb_id and b"<body" in markup and markup.rfind(b"</body>") < 0 and b"</html>" not in markup:
         fields[PROBLEM] = [*[None] * (count - 1), "The page is cut short here. Download it again."]
     return fields
 
@@ -121,9 +120,9 @@ def _selected(page: LexborHTMLParser, selectors: dict[str, str], wanted: Sequenc
     return fields
 
 
-def _imdb_reviews(page: LexborHTMLParser, markup: str, wanted: Sequence[str]) -> Fields:
+def _imdb_reviews(page: LexborHTMLParser, markup: bytes, wanted: Sequence[str]) -> Fields:
     for layout in IMDB_LAYOUTS:
-        if layout.mark in markup and (fields := layout.read(page, wanted)):
+        if layout.mark.encode() in markup and (fields := layout.read(page, wanted)):
             if layout is NEXT_JS:
                 _fill_in_spoilers(fields, embedded.next_data_reviews(page))
             return fields if any(fields["text"]) else {}
@@ -147,10 +146,10 @@ def _says_it_has_no_reviews(page: LexborHTMLParser) -> bool:
     )
 
 
-def _imdb_id(page: LexborHTMLParser, markup: str) -> str | None:
+def _imdb_id(page: LexborHTMLParser, markup: bytes) -> str | None:
     own_address = page.head and page.head.css_first('link[rel="canonical"]')
-    found = _IMDB_ID.search(own_address.attributes.get("href") or "" if own_address else markup)
-    return found[1] if found else None
+    found = _IMDB_ID.search((own_address.attributes.get("href") or "").encode() if own_address else markup)
+    return found[1].decode() if found else None
 
 
 def _title(page: LexborHTMLParser) -> str | None:
