@@ -3,13 +3,16 @@ PEERS_PYTHON ?= python3.12
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint peers
+.PHONY: demo test test-nodes lint peers
 
 demo: .venv/installed
 	$(BIN)/raysenti demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest
+
+test-nodes: .venv/installed-dev
+	$(BIN)/pytest -m nodes tests/nodes
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

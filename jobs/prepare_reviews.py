@@ -1,11 +1,11 @@
 """`raysenti prepare` as a cluster job. It takes the same arguments, and always uses Ray Data.
 
-ray job submit --working-dir jobs -- python prepare_reviews.py s3://bucket/pages --out /data/corpus
+ray job submit -- python jobs/prepare_reviews.py s3://bucket/pages --out s3://bucket/corpus
 """
 
 import sys
 
-from raysenti.cli.main import main
+from raysenti.cli.jobs import run_job
 
 if __name__ == "__main__":
-    main(["prepare", "--ray", *sys.argv[1:]])
+    run_job("prepare", sys.argv[1:], out="corpus", sources=["demo"], ray=True)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from raysenti.errors import UserError
+    from raysenti.workflows.dashboard import dashboard
     from raysenti.workflows.demo import demo
     from raysenti.workflows.evaluate import evaluate
     from raysenti.workflows.fetch import fetch
@@ -12,8 +13,9 @@ if TYPE_CHECKING:
     from raysenti.workflows.predict import predict
     from raysenti.workflows.prepare import prepare
     from raysenti.workflows.train import train
+    from raysenti.workflows.tune import tune
 
-__all__ = ["UserError", "demo", "evaluate", "fetch", "load", "predict", "prepare", "train"]
+__all__ = ["UserError", "dashboard", "demo", "evaluate", "fetch", "load", "predict", "prepare", "train", "tune"]
 _MODULES = {name: f"workflows.{name}" for name in __all__} | {
     "UserError": "errors",
     "load": "workflows.loading",

@@ -26,6 +26,10 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
+def spelled(setting: object) -> str:
+    return f"{setting:.3g}" if isinstance(setting, float) else str(setting)
+
+
 def downloading(stream: BinaryIO, size: int) -> AbstractContextManager[BinaryIO]:
     return wrap_file(stream, size, description="Downloading", console=console, transient=True)
 

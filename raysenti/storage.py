@@ -1,22 +1,25 @@
 """Folders that appear whole or not at all, and never at the cost of someone else's files."""
 
+import hashlib
 import json
 import os
 import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import platformdirs
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from raysenti.errors import UserError
+from raysenti.location import Location, PathLike
+from raysenti.workspace import draft_in
 
 Json = dict[str, Any]
-PathLike = str | os.PathLike[str]
+UNFINISHED = "unfinished"
 
 
 @dataclass(frozen=True)
@@ -31,18 +34,11 @@ class Kind:
         return f"{self.name}.json"
 
     def is_at(self, folder: PathLike) -> bool:
-        return (Path(folder) / self.manifest).is_file()
+        return (Location.of(folder) / self.manifest).is_file()
 
     def read(self, folder: Path) -> Json:
         """The manifest, once every file that it lists has been found intact."""
-        if not self.is_at(folder):
-            cause = f"has no {self.manifest}" if folder.exists() else "does not exist"
-            raise UserError(f"{folder} is not a {self.name}: it {cause}. Check the path.")
-        manifest = self._manifest(folder)
-        if manifest is None:
-            raise self.damaged(folder, f"{self.manifest} cannot be read")
-        if manifest["format"] > self.format:
-            raise UserError(f"{folder} was written by a newer raysenti. Upgrade raysenti to open it.")
+        manifest = self.finished_manifest(Location.of(folder))
         for name, expected in manifest["files"].items():
             if not (folder / name).is_file():
                 raise self.damaged(folder, f"{name} is missing")
@@ -50,14 +46,50 @@ class Kind:
                 raise self.damaged(folder, f"{name} is cut short or altered")
         return manifest
 
-    def damaged(self, folder: Path, cause: str) -> UserError:
+    def finished_manifest(self, folder: Location) -> Json:
+        if not self.is_at(folder):
+            cause = f"has no {self.manifest}" if folder.exists() else "does not exist"
+            raise UserError(f"{folder} is not a {self.name}: it {cause}. Check the path.")
+        manifest = self.manifest_at(folder)
+        if manifest is None:
+            raise self.damaged(folder, f"{self.manifest} cannot be read")
+        if manifest["format"] > self.format:
+            raise UserError(f"{folder} was written by a newer raysenti. Upgrade raysenti to open it.")
+        if manifest.get(UNFINISHED):
+            raise UserError(f"The {self.name} at {folder} is not finished. Wait, or run its command again.")
+        return manifest
+
+    def manifest_at(self, folder: Location) -> Json | None:
+        try:
+            manifest = json.loads((folder / self.manifest).read())
+        except (OSError, ValueError):
+            return None
+        whole = isinstance(manifest, dict) and {"format", "request", "files"} <= manifest.keys()
+        ours = whole and manifest.get("raysenti") == self.name
+        return manifest if ours and all(Path(name).name == name != ".." for name in manifest["files"]) else None
+
+    def local(self, folder: Location) -> Path:
+        """The folder itself, or for one on S3 a copy in the cache, which is fetched again when it changes."""
+        if not folder.is_remote:
+            return folder.path
+        manifest = self.finished_manifest(folder)
+        copy = Location.of(cache_folder() / "s3" / hashlib.sha256(folder.uri.encode()).hexdigest()[:24])
+        with FileLock(f"{copy}.lock"):
+            if self.manifest_at(copy) != manifest:
+                copy.delete()
+                copy.path.mkdir()
+                for name in (*manifest["files"], self.manifest):
+                    (folder / name).copy_to(copy / name)
+        return copy.path
+
+    def damaged(self, folder: PathLike, cause: str) -> UserError:
         return UserError(f"The {self.name} at {folder} is damaged: {cause}. Copy it again, or make it anew.")
 
-    def is_done(self, out: Path, request: Json, overwrite: bool) -> bool:
+    def is_done(self, out: Location, request: Json, overwrite: bool) -> bool:
         """Whether `out` holds the answer to this request already. Raises if it may not be written."""
-        if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        if not out.is_file() and not out.children():
             return False
-        manifest = self._manifest(out)
+        manifest = self.manifest_at(out)
         if manifest is None:
             raise UserError(
                 f"{out} holds something that is not a raysenti {self.name}, and is left alone. Choose another --out."
@@ -65,42 +97,40 @@ class Kind:
         if overwrite:
             return False
         refuse_change(out, manifest["request"], request)
+        if manifest.get(UNFINISHED):
+            return False
         try:
-            self.read(out)
+            self.read(self.local(out))
         except UserError as error:
             raise UserError(f"{error} --overwrite replaces it.") from None
         return True
 
     def seal(self, folder: Path, request: Json, contents: Json) -> None:
         files = {file.name: checksum(file) for file in sorted(folder.iterdir())}
-        manifest = {
-            "raysenti": self.name,
-            "format": self.format,
-            **contents,
-            "request": request,
-            "files": files,
-        }
-        write_json(folder / self.manifest, manifest)
+        self.write_manifest(Location.of(folder), {**contents, "request": request, "files": files})
+
+    def write_manifest(self, folder: Location, contents: Json) -> None:
+        write_json(folder / self.manifest, {"raysenti": self.name, "format": self.format, **contents})
 
     @contextmanager
-    def publishing(self, out: Path) -> Iterator[Path]:
+    def publishing(self, out: Location, work: Location) -> Iterator[Path]:
         """An empty folder to fill and seal, which takes the place of `out` if the block ends well."""
-        out = out.resolve()
+        with draft_in(work) as new, self._uploading(new, out) if out.is_remote else self._renaming(new, out):
+            yield new
+
+    @contextmanager
+    def _renaming(self, new: Path, place: Location) -> Iterator[None]:
+        out, old = place.resolved().path, new.with_name("old")
         if out == Path.cwd() or os.path.ismount(out):
             raise UserError(f"{out} cannot be replaced while it is in use. Give a folder inside it as --out.")
-        with workspace(out) as work:
-            new, old = work / "new", work / "old"
-            self._retire(old, out)  # in case a kill came between the two renames below
-            shutil.rmtree(new, ignore_errors=True)
-            new.mkdir()
-            try:
-                yield new
-                if out.exists():
-                    out.rename(old)
-                new.rename(out)
-            finally:
-                shutil.rmtree(new, ignore_errors=True)
-                self._retire(old, out)
+        self._retire(old, out)  # in case a kill came between the two renames below
+        try:
+            yield
+            if out.exists():
+                out.rename(old)
+            new.rename(out)
+        finally:
+            self._retire(old, out)
 
     def _retire(self, old: Path, out: Path) -> None:
         """Delete a replaced folder's own files, and hand on whatever else was kept in it."""
@@ -109,74 +139,43 @@ class Kind:
         if not out.exists():
             old.rename(out)
             return
-        ours = {self.manifest, *(self._manifest(old) or {"files": []})["files"]}
+        ours = {self.manifest, *self._files_at(Location.of(old))}
         for path in old.iterdir():
             if path.name not in ours:
                 path.rename(out / (f"kept-{path.name}" if (out / path.name).exists() else path.name))
         shutil.rmtree(old)
 
-    def _manifest(self, folder: Path) -> Json | None:
-        try:
-            manifest = json.loads((folder / self.manifest).read_bytes())
-        except (OSError, ValueError):
-            return None
-        whole = isinstance(manifest, dict) and {"format", "request", "files"} <= manifest.keys()
-        return manifest if whole and manifest.get("raysenti") == self.name else None
+    @contextmanager
+    def _uploading(self, new: Path, out: Location) -> Iterator[None]:
+        """S3 cannot rename, so the manifest says that the folder is unfinished until every file is there."""
+        yield
+        manifest, before = self.finished_manifest(Location.of(new)), self._files_at(out)
+        for file in out.children():
+            if file.name in manifest["files"].keys() - before:
+                file.copy_to(out / f"kept-{file.name}")
+        self.write_manifest(out, manifest | {UNFINISHED: True, "files": before | manifest["files"]})
+        for name in manifest["files"]:
+            Location.of(new / name).copy_to(out / name)
+        for name in before.keys() - manifest["files"]:
+            (out / name).delete()
+        Location.of(new / self.manifest).copy_to(out / self.manifest)
+
+    def _files_at(self, folder: Location) -> dict[str, str]:
+        return (self.manifest_at(folder) or {"files": {}})["files"]
 
 
-@contextmanager
-def workspace(out: Path) -> Iterator[Path]:
-    """A hidden folder beside `out`, and so on its disk, which one command at a time may hold."""
-    if "runtime_resources" in out.parts:
-        raise UserError(f"{out} lies in a Ray job's working folder, which Ray deletes. Give --out an absolute path.")
-    work = out.with_name(f".{out.name}.partial")
-    try:
-        work.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UserError(f"Cannot write to {out}: {error.strerror}. Choose another --out.") from None
-    lock = FileLock(work / "lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise UserError(f"Another command is writing {out}. Wait for it, or choose another --out.") from None
-    try:
-        yield work
-    finally:
-        with suppress(OSError):
-            (work / "lock").unlink()
-        lock.release()
-        with suppress(OSError):
-            work.rmdir()
-
-
-@contextmanager
-def replacing(file: Path) -> Iterator[Path]:
-    """A path to write, which takes the place of `file` if the block ends well."""
-    file = file.resolve()
-    with workspace(file) as work:
-        try:
-            yield work / "new"
-            (work / "new").replace(file)
-        finally:
-            (work / "new").unlink(missing_ok=True)
-
-
-def local_path(path: PathLike) -> Path:
-    if "://" in os.fspath(path):
-        raise UserError(f"{path} is not a local path. Only sources of reviews may be on S3; copy the rest.")
-    return Path(path).expanduser()
-
-
-def refuse_change(out: Path, before: Json, now: Json) -> None:
-    now = json.loads(json.dumps(now))
-    changes = [
+def changes_from(before: Json, now: Json) -> list[str]:
+    return [
         f"another {name}" if name in ("input", "run") else f"{name} {before.get(name)} instead of {value}"
-        for name, value in now.items()
+        for name, value in json.loads(json.dumps(now)).items()
         if before.get(name) != value
     ]
-    if changes:
+
+
+def refuse_change(out: Location, before: Json, now: Json, verb: str = "made") -> None:
+    if changes := changes_from(before, now):
         raise UserError(
-            f"{out} was made with {', '.join(changes[:4])}. Give --overwrite to replace it, or another --out."
+            f"{out} was {verb} with {', '.join(changes[:4])}. Give --overwrite to replace it, or another --out."
         )
 
 
@@ -188,8 +187,8 @@ def checksum(file: Path) -> str:
     return f"crc32:{value:08x}"
 
 
-def write_json(file: Path, contents: Json) -> None:
-    file.write_text(json.dumps(contents, indent=1) + "\n", encoding="utf-8")
+def write_json(file: PathLike, contents: Json) -> None:
+    Location.of(file).write((json.dumps(contents, indent=1) + "\n").encode())
 
 
 def cache_folder() -> Path:

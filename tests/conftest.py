@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from moto.server import ThreadedMotoServer
+from pyarrow import fs
 from samples import reviews, write
 
 import raysenti
@@ -38,3 +40,26 @@ def real_data():
     if "RAYSENTI_TEST_DATA" not in os.environ:
         pytest.skip("RAYSENTI_TEST_DATA does not name a folder of real review files")
     return Path(os.environ["RAYSENTI_TEST_DATA"])
+
+
+@pytest.fixture(scope="module")
+def bucket():
+    """On an S3 server on loopback."""
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    endpoint = "http://{}:{}".format(*server.get_host_and_port())
+    settings = {
+        "ENDPOINT_URL": endpoint,
+        "ACCESS_KEY_ID": "a",
+        "SECRET_ACCESS_KEY": "b",
+        "DEFAULT_REGION": "us-east-1",
+        "EC2_METADATA_DISABLED": "true",
+    }
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in settings.items():
+                patch.setenv(f"AWS_{name}", value)
+            fs.S3FileSystem(endpoint_override=endpoint, allow_bucket_creation=True).create_dir("reviews")
+            yield "s3://reviews"
+    finally:
+        server.stop()

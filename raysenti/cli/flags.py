@@ -8,6 +8,7 @@ import typer
 from pydantic import BaseModel
 
 from raysenti.errors import UserError
+from raysenti.models import REGISTRY
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else, on stdout.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what an earlier command wrote at --out.")]
@@ -16,8 +17,15 @@ UseRay = Annotated[
     typer.Option("--ray/--no-ray", help="By default, Ray starts when the job gains.", rich_help_panel="Ray"),
 ]
 Address = Annotated[str | None, typer.Option(help="The cluster to use; or set RAY_ADDRESS.", rich_help_panel="Ray")]
-Model = Annotated[str, typer.Argument(help="A run, or `starter` for a model of film reviews.")]
-Data = Annotated[list[str], typer.Argument(help="A prepared corpus, or sources to prepare on the way.")]
+ModelName = Annotated[str, typer.Option(metavar="|".join(REGISTRY))]
+Recipe = Annotated[str, typer.Option(metavar="default|paper", help="`paper` follows the paper.")]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, as in lr=0.002.")
+]
+Workers = Annotated[int | None, typer.Option(help="DDP workers for each model.", rich_help_panel="Ray")]
+Budget = Annotated[str | None, typer.Option(help="End within this time, such as 10m.")]
+Model = Annotated[str, typer.Argument(help="A run, a sweep, or `starter` for a model of film reviews.")]
+Data = Annotated[list[str], typer.Argument(help="A prepared corpus, sources to prepare on the way, or `demo`.")]
 
 # Pydantic checks the values, so the command line only has to hand them over as the right kind.
 _KINDS: dict[str, tuple[Any, str]] = {

@@ -2,16 +2,32 @@
 
 import signal
 import sys
+import threading
 from typing import Annotated, Any
 
 import typer
 
 import raysenti
 from raysenti.cli import show
-from raysenti.cli.flags import Address, AsJson, Data, Model, Overwrite, UseRay, given, pairs, with_flags
+from raysenti.cli.flags import (
+    Address,
+    AsJson,
+    Budget,
+    Data,
+    Model,
+    ModelName,
+    Overwrite,
+    Recipe,
+    Settings,
+    UseRay,
+    Workers,
+    given,
+    pairs,
+    with_flags,
+)
 from raysenti.corpus.options import CorpusOptions, LabelOptions, ReadOptions
 from raysenti.errors import UserError
-from raysenti.models import DEFAULT_MODEL, REGISTRY
+from raysenti.models import DEFAULT_MODEL
 
 SOURCES_HELP = "Files, folders, globs, archives or s3:// URIs."
 USERS_MISTAKE = 2
@@ -51,14 +67,12 @@ def prepare(
 def train(
     data: Data,
     out: Annotated[str, typer.Option(help="The folder for the run.")],
-    model: Annotated[str, typer.Option(metavar="|".join(REGISTRY))] = DEFAULT_MODEL,
-    recipe: Annotated[str, typer.Option(metavar="default|paper", help="`paper` follows the paper.")] = "default",
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, as in lr=0.002."),
-    ] = None,
-    workers: Annotated[int | None, typer.Option(help="DDP workers.", rich_help_panel="Ray")] = None,
-    budget: Annotated[str | None, typer.Option(help="End within this time, such as 10m.")] = None,
+    model: ModelName = DEFAULT_MODEL,
+    recipe: Recipe = "default",
+    settings: Settings = None,
+    workers: Workers = None,
+    budget: Budget = None,
+    checkpoint_every: Annotated[str | None, typer.Option(help="The time between checkpoints; 30s by default.")] = None,
     overwrite: Overwrite = False,
     ray: UseRay = None,
     address: Address = None,
@@ -74,12 +88,66 @@ def train(
         settings=pairs(settings or [], "--set"),
         workers=workers,
         budget=budget,
+        checkpoint_every=checkpoint_every,
         overwrite=overwrite,
         ray=ray,
         address=address,
         **given(flags),
     )
     show.result(report, show.training, as_json)
+
+
+@app.command()
+@with_flags(CorpusOptions)
+def tune(
+    data: Data,
+    out: Annotated[str, typer.Option(help="The folder for the sweep.")],
+    model: ModelName = DEFAULT_MODEL,
+    recipe: Recipe = "default",
+    settings: Settings = None,
+    space: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUES", help="What to search, as in lr=0.001..0.01 or hidden=32,64,128."),
+    ] = None,
+    trials: Annotated[int | None, typer.Option(help="By default 20, or as many as --budget allows.")] = None,
+    budget: Budget = None,
+    search: Annotated[str | None, typer.Option(metavar="optuna|random", help="How settings are drawn.")] = None,
+    early_stop: Annotated[bool, typer.Option(help="Stop the trials that fall behind (ASHA).")] = True,
+    workers: Workers = None,
+    overwrite: Overwrite = False,
+    address: Address = None,
+    as_json: AsJson = False,
+    **flags: Any,
+) -> None:
+    """Search a model's settings with Ray Tune, and score the best on test."""
+    report = raysenti.tune(
+        data,
+        out,
+        model,
+        recipe=recipe,
+        settings=pairs(settings or [], "--set"),
+        space=pairs(space or [], "--space"),
+        trials=trials,
+        budget=budget,
+        search=search,
+        early_stop=early_stop,
+        workers=workers,
+        overwrite=overwrite,
+        address=address,
+        **given(flags),
+    )
+    show.result(report, show.sweep, as_json)
+
+
+@app.command()
+def dashboard(
+    sweep: Annotated[str, typer.Argument(help="A sweep, finished or under way.")],
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="By default the first free one from 6006.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a sweep's curves and settings in TensorBoard, on this machine only."""
+    show.result(raysenti.dashboard(sweep, port=port), show.dashboard, as_json)
+    threading.Event().wait()
 
 
 @app.command()
@@ -133,10 +201,12 @@ def fetch(
     show.result(raysenti.fetch(name, out, url=url), show.download, as_json)
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main(
+    arguments: list[str] | None = None, defaults: dict[str, Any] | None = None, program: typer.Typer = app
+) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that Ray and scratch files are cleared away
     try:
-        app(arguments, prog_name="raysenti")
+        program(arguments, prog_name="raysenti", default_map=defaults)
     except UserError as error:
         show.error(str(error))
         sys.exit(USERS_MISTAKE)

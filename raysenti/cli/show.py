@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,9 @@ from rich.table import Table
 
 from raysenti import progress
 from raysenti.corpus.findings import findings
+from raysenti.progress import spelled
 
-PREVIEW_ROWS = 20
+PREVIEW_ROWS, BEST_TRIALS_SHOWN = 20, 10
 
 Json = dict[str, Any]
 console = Console(markup=False, emoji=False, highlight=False)
@@ -23,7 +25,7 @@ console = Console(markup=False, emoji=False, highlight=False)
 
 def result(report: Json, readable: Callable[[Json], None], as_json: bool) -> None:
     if as_json:
-        print(json.dumps(report, default=str))
+        print(json.dumps(report, default=str), flush=True)
     else:
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
         readable(report)
@@ -37,7 +39,8 @@ def corpus(report: Json) -> None:
     for line in findings(report):
         _line(line)
     if report["skipped"]:
-        _line(f"Each skipped row is listed in {Path(report['corpus'], '_skipped.csv')}")
+        _line(f"Each skipped row is listed in {report['corpus']}/_skipped.csv")
+    _line(f"The corpus is in {report['corpus']}")
     _next("train", report["corpus"], "--out", "runs/first")
 
 
@@ -49,6 +52,33 @@ def training(report: Json) -> None:
     )
     _scores(report["test"], "the test split")
     _next("predict", report["run"], "--text", "A slow start, but what an ending!")
+
+
+def sweep(report: Json) -> None:
+    trials = [trial for trial in report["trials"] if trial["status"] != "failed"]
+    trials.sort(key=lambda trial: (-trial["looks"][-1]["look"], trial["dev_loss"]))
+    _table(
+        ["trial", *report["space"], "status", "dev loss", "dev accuracy"],
+        (
+            [
+                str(trial["number"]),
+                *(spelled(trial["settings"][name]) for name in report["space"]),
+                trial["status"],
+                f"{trial['dev_loss']:.4f}",
+                f"{trial['dev_accuracy']:.1%}",
+            ]
+            for trial in trials[:BEST_TRIALS_SHOWN]
+        ),
+    )
+    counts = ", ".join(f"{count} {status}" for status, count in Counter(t["status"] for t in report["trials"]).items())
+    _line(f"Trials: {counts}, in {report['seconds']:.0f} s. Trial {report['best']['number']} has the lowest dev loss.")
+    _scores(report["test"], "the test split")
+    _line(f"The sweep is in {report['sweep']}")
+    _next("predict", report["sweep"], "--text", "A slow start, but what an ending!")
+
+
+def dashboard(report: Json) -> None:
+    _line(f"TensorBoard is at {report['url']}, with the settings under HPARAMS. Ctrl-C ends it.")
 
 
 def evaluation(report: Json) -> None:

@@ -12,6 +12,17 @@ MOST_CPUS_A_WORKER = 4
 
 
 @dataclass(frozen=True)
+class Plan:
+    workers: int
+    cpus_each: int
+    use_gpu: bool
+
+    def __str__(self) -> str:
+        unit = "GPU" if self.use_gpu else "CPU"
+        return f"with {self.workers} Ray Train {unit} worker{'s' * (self.workers > 1)}"
+
+
+@dataclass(frozen=True)
 class Capacity:
     cpus: int
     gpus: int
@@ -48,11 +59,10 @@ def local_capacity() -> Capacity:
 
 def cluster_capacity() -> Capacity:
     import ray
-    from ray._private.state import state
 
-    now = ray.cluster_resources()
-    # An autoscaler's limits have no public accessor. Ray Train's own check reads them from here too.
-    at_most = state.get_max_resources_from_cluster_config() or {}
+    from raysenti.cluster.nodes import autoscaler_limits, living_nodes
+
+    now, at_most = ray.cluster_resources(), autoscaler_limits()
     cpus, gpus = (int(max(now.get(name, 0), at_most.get(name, 0))) for name in ("CPU", "GPU"))
-    sizes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
+    sizes = [int(node["Resources"].get("CPU", 0)) for node in living_nodes()]
     return Capacity(cpus, gpus, min(filter(None, sizes), default=1))

@@ -23,10 +23,13 @@ LOOPBACK = "127.0.0.1"
 PRIVATE = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, this is what keeps Ray on loopback
     "RAY_USAGE_STATS_ENABLED": "0",
+    # These helpers serve clouds, and here would only take turns away from the workers.
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
+    "RAY_TRAIN_METRICS_ENABLED": "0",
     **({"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}),
 }
 ARROW_KEEPS_MEMORY = {"MIMALLOC_PURGE_DELAY": "-1"}  # rather than fault it in again for every batch
-LOGGERS = ("ray", "ray.data", "ray.train")
+LOGGERS = ("ray", "ray.data", "ray.train", "ray.tune")
 QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
 
 
@@ -36,13 +39,14 @@ def local_cpus() -> int:
 
 
 @contextmanager
-def connected(address: str | None) -> Iterator[None]:
+def connected(address: str | None, dashboard: bool = False) -> Iterator[None]:
     """A Ray that the caller has started is used, and left running."""
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         yield
         return
     import ray.data
     import ray.train
+    import ray.tune
 
     with ExitStack() as stack:
         if address in (None, "local"):
@@ -51,22 +55,18 @@ def connected(address: str | None) -> Iterator[None]:
             stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
             home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="raysenti-")))
             stack.callback(ray.shutdown, wait_for_processes=True)
-            _start_private(home)
+            url = _start_private(home, dashboard)
         else:
             stack.callback(ray.shutdown)
-            _join(str(address))
+            url = _join(str(address))
+        if url:
+            say(f"Ray's dashboard is at http://{url}. To log in, paste what `ray get-auth-token` prints.")
         for name in LOGGERS:
             logging.getLogger(name).setLevel(logging.CRITICAL)
         yield
 
 
-def is_private() -> bool:
-    import ray
-
-    return all(node["NodeManagerAddress"] == LOOPBACK for node in ray.nodes())
-
-
-def _start_private(home: Path) -> None:
+def _start_private(home: Path, dashboard: bool) -> str | None:
     """Ray asks cloud metadata addresses where it runs, unless its home has the file written here."""
     import ray
 
@@ -77,7 +77,10 @@ def _start_private(home: Path) -> None:
     # What Ray would have found in the real home: packages installed with --user, and its access token.
     for_ray = {variable: str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_AUTH_TOKEN_PATH": _token_file()}
     with patch.dict(os.environ, for_ray):
-        ray.init("local", num_cpus=local_cpus(), include_dashboard=False, runtime_env=for_workers, **QUIET)
+        started = ray.init(
+            "local", num_cpus=local_cpus(), include_dashboard=dashboard, runtime_env=for_workers, **QUIET
+        )
+    return started.dashboard_url
 
 
 def _token_file() -> str:
@@ -90,14 +93,14 @@ def _token_file() -> str:
     return str(file)
 
 
-def _join(address: str) -> None:
+def _join(address: str) -> str | None:
     import ray
 
     say(f"Joining the Ray cluster at {address}")
     try:
         if place := re.fullmatch(r"([\w.-]+):(\d+)", address):  # Ray would keep trying for many minutes
             socket.create_connection((place[1], int(place[2])), timeout=10).close()
-        ray.init(address, **QUIET)
+        return ray.init(address, **QUIET).dashboard_url
     except (OSError, ValueError, ray.exceptions.RayError) as error:
         raise UserError(
             f"Cannot join the Ray cluster at {address}: {error}. Check --address or RAY_ADDRESS, or give --no-ray."

@@ -4,8 +4,9 @@ import signal
 import tempfile
 import threading
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,43 +14,78 @@ import ray
 import ray.train
 import torch
 import torch.distributed as dist
-from ray.train import RunConfig, ScalingConfig
+from ray.train import FailureConfig, RunConfig, ScalingConfig
 from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer
-from ray.util.queue import Queue
 
-from raysenti.cluster.session import is_private
+from raysenti.cluster.capacity import Plan
+from raysenti.cluster.mailbox import Mailbox
+from raysenti.cluster.nodes import living_nodes, may_grow, storage_in
+from raysenti.cluster.session import LOOPBACK
 from raysenti.errors import UserError
+from raysenti.location import Location
 from raysenti.progress import say
 from raysenti.training.examples import Examples
 from raysenti.training.fit import fit
-from raysenti.training.job import Fitted, Job
+from raysenti.training.job import Event, Fitted, Job
+from raysenti.training.team import Team
 
+RESTARTS = 5
 # The loop runs in a side thread, whose own malloc arena would not keep a block above 64 MB for reuse.
 WORKER_ENVIRONMENT = {"MALLOC_ARENA_MAX": "1"}
 
 
-def fit_on_ray(job: Job, examples: Examples, workers: int, cpus_each: int, use_gpu: bool) -> Fitted:
-    with tempfile.TemporaryDirectory(prefix="raysenti-") as storage, _relayed() as messages:
-        trainer = TorchTrainer(
-            _work,
-            # In the object store, the tokens reach each node once and its workers map the same memory.
-            train_loop_config={
-                "job": job,
-                "examples": ray.put(examples),
-                "messages": messages,
-                "cpus": cpus_each,
-            },
-            scaling_config=ScalingConfig(num_workers=workers, use_gpu=use_gpu, resources_per_worker={"CPU": cpus_each}),
-            torch_config=_LoopbackConfig(init_method=Path(storage, "meeting").as_uri()) if is_private() else None,
-            run_config=RunConfig(
-                name=f"raysenti-{uuid.uuid4().hex[:8]}",
-                storage_path=storage,
-                worker_runtime_env={"env_vars": WORKER_ENVIRONMENT},
-            ),
-        )
-        with _ctrl_c_interrupts():
-            outcome = trainer.fit().return_value
+def fit_on_ray(job: Job, examples: Examples, plan: Plan, work: Location) -> Fitted:
+    mailbox = Mailbox()
+    relay = threading.Thread(target=lambda: [say(line) for line in mailbox], daemon=True)
+    relay.start()
+    try:
+        with _ctrl_c_interrupts():  # in the object store, the tokens reach each node once, for its workers to share
+            return _train(job, ray.put(examples), plan, work, mailbox)
+    finally:
+        mailbox.close()
+        relay.join()
+
+
+def trial_on_ray(job: Job, examples: ray.ObjectRef, plan: Plan, work: Location) -> Generator[Event]:
+    """As `fit`: the workers wait at each event, and closing this ends them and frees their CPUs."""
+    mailbox = Mailbox()
+    with ThreadPoolExecutor(1) as thread:
+        training = thread.submit(_train, job, examples, plan, work, mailbox)
+        training.add_done_callback(lambda _: mailbox.close())
+        try:
+            yield from mailbox
+            training.result()
+        finally:
+            mailbox.close()
+
+
+def _train(job: Job, examples: ray.ObjectRef, plan: Plan, work: Location, mailbox: Mailbox) -> Fitted:
+    nodes = living_nodes()
+    is_alone = len(nodes) == 1 and not may_grow()
+    on_loopback = is_alone and nodes[0]["NodeManagerAddress"] == LOOPBACK
+    trainer = TorchTrainer(
+        _work,
+        train_loop_config={"job": job, "examples": examples, "mailbox": mailbox, "cpus": plan.cpus_each},
+        scaling_config=ScalingConfig(
+            # The number of workers does not change the result, so the rest go on while a lost node is away.
+            num_workers=plan.workers if is_alone or plan.workers == 1 else (1, plan.workers),
+            use_gpu=plan.use_gpu,
+            resources_per_worker={"CPU": plan.cpus_each},
+        ),
+        torch_config=_LoopbackConfig() if on_loopback else None,
+        run_config=RunConfig(
+            name=f"raysenti-{uuid.uuid4().hex[:8]}",
+            **storage_in(work),
+            failure_config=FailureConfig(max_failures=RESTARTS),
+            worker_runtime_env={"env_vars": WORKER_ENVIRONMENT},
+        ),
+    )
+    try:
+        outcome = trainer.fit().return_value
+    except ray.train.TrainingFailedError as error:
+        cause = str(error).strip().rpartition("\n")[2]
+        raise UserError(f"The workers failed {RESTARTS + 1} times, last with: {cause}. See Ray's logs.") from error
     if isinstance(outcome, UserError):
         raise outcome
     return outcome
@@ -57,36 +93,17 @@ def fit_on_ray(job: Job, examples: Examples, workers: int, cpus_each: int, use_g
 
 def _work(config: dict[str, Any]) -> Fitted | UserError | None:
     torch.set_num_threads(config["cpus"])
-    is_first = ray.train.get_context().get_world_rank() == 0
+    team = Team()
     try:
-        fitted = fit(config["job"], ray.get(config["examples"]), config["messages"].put if is_first else _ignore)
+        for event in fit(config["job"], ray.get(config["examples"])):
+            if isinstance(event, Fitted):
+                return event if team.rank == 0 else None
+            is_unwanted = team.rank == 0 and not config["mailbox"].post(event)
+            if team.sum(torch.tensor(int(is_unwanted))):
+                break
     except UserError as error:  # every rank meets it at the same step, and a retry would too
         return error
-    return fitted if is_first else None
-
-
-def _ignore(message: str) -> None:
-    """Every rank has the same to say."""
-
-
-@contextmanager
-def _relayed() -> Iterator[Queue]:
-    """A queue whose messages are shown here, since the workers' own output is kept off the terminal."""
-    messages = Queue(actor_options={"num_cpus": 0})
-
-    def relay() -> None:
-        with suppress(ray.exceptions.RayError):
-            for message in iter(messages.get, None):
-                say(message)
-
-    thread = threading.Thread(target=relay, daemon=True)
-    thread.start()
-    try:
-        yield messages
-    finally:
-        messages.put(None)
-        thread.join()
-        messages.shutdown(force=True)
+    return None
 
 
 @contextmanager
@@ -113,10 +130,15 @@ class _LoopbackConfig(TorchConfig):
 class _FileBackend(TorchConfig().backend_cls):  # type: ignore[misc]
     def on_start(self, worker_group: Any, backend_config: TorchConfig) -> None:
         backend = "nccl" if worker_group.get_resources_per_worker().get("GPU") else "gloo"
-        size, meeting = len(worker_group), backend_config.init_method
+        self.folder = tempfile.TemporaryDirectory(prefix="raysenti-")  # a new one for each restart
+        size, meeting = len(worker_group), Path(self.folder.name, "meeting").as_uri()
         ray.get(
             [worker_group.execute_single_async(rank, _join_group, backend, meeting, rank, size) for rank in range(size)]
         )
+
+    def on_shutdown(self, worker_group: Any, backend_config: TorchConfig) -> None:
+        with self.folder:
+            super().on_shutdown(worker_group, backend_config)
 
 
 def _join_group(backend: str, meeting: str, rank: int, size: int) -> None:

@@ -7,17 +7,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
-from functools import cache
 from pathlib import Path
 from typing import BinaryIO, cast
 
 import pyarrow as pa
 from pyarrow import fs
 
+from raysenti.corpus.demo_reviews import DEMO, demo_file
 from raysenti.corpus.limits import Unpacking
 from raysenti.corpus.store import CORPUS, Corpus
 from raysenti.errors import UserError
-from raysenti.storage import PathLike, checksum
+from raysenti.location import Location, PathLike, locate
+from raysenti.storage import checksum
 
 Sources = PathLike | Iterable[PathLike]
 
@@ -25,7 +26,7 @@ Sources = PathLike | Iterable[PathLike]
 _CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|_SUCCESS$|_(common_)?metadata$|_temporary/)")
 LARGEST_CHECKSUMMED = 1 << 30
 _PAGE_ASSETS = "_files"
-_OUR_MANIFESTS = ("corpus.json", "run.json")
+_OUR_MANIFESTS = ("corpus.json", "run.json", "sweep.json")
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,12 @@ class File:
 
 
 def listed(sources: Sources) -> list[str]:
-    return [os.fspath(name) for name in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+    return [
+        str(name) for name in (sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources])
+    ]
 
 
-def find_files(sources: Sources, but: Path | None = None) -> list[File]:
+def find_files(sources: Sources, but: Location | None = None) -> list[File]:
     """Each file once. `but` is the command's own output, which may lie among its input."""
     found = {file.uri: file for name in listed(sources) for file in _expand(name)}
     if but and (output := found.pop(_absolute(but), None)) and output.named:
@@ -67,7 +70,7 @@ def find_files(sources: Sources, but: Path | None = None) -> list[File]:
 
 
 def files_under(folder: str, name: str) -> list[File]:
-    filesystem, path = _locate(folder)
+    filesystem, path = locate(folder)
     infos = [info for info in filesystem.get_file_info(fs.FileSelector(path, recursive=True)) if info.is_file]
     inside = {info.path[len(path) :].lstrip("/"): info for info in infos}
     passed_over = set(_passed_over(inside))
@@ -85,7 +88,7 @@ def files_under(folder: str, name: str) -> list[File]:
 
 def open_bytes(uri: str) -> BinaryIO:
     """A stream of the file, unzipped if its name ends in .gz."""
-    filesystem, path = _locate(uri)
+    filesystem, path = locate(uri)
     if not uri.lower().endswith(".gz"):
         return filesystem.open_input_stream(path, compression=None)
     stream = filesystem.open_input_stream(path, compression="gzip")
@@ -93,7 +96,7 @@ def open_bytes(uri: str) -> BinaryIO:
 
 
 def open_seekable(uri: str) -> pa.NativeFile:
-    filesystem, path = _locate(uri)
+    filesystem, path = locate(uri)
     return filesystem.open_input_file(path)
 
 
@@ -118,14 +121,14 @@ def identity(files: Sequence[File]) -> str:
 
 
 def _expand(name: str) -> list[File]:
-    if "://" in name and not name.startswith("s3://"):
-        raise UserError(f"Cannot read {name}: only local paths and s3:// are supported. Download it first.")
-    uri = name if "://" in name else _absolute(Path(name).expanduser())
-    if CORPUS.is_at(uri):
-        return [replace(_expand(str(part))[0], named=False) for part in Corpus.open(Path(name)).parts]
-    name = name.replace(os.sep, "/")
+    place = Location.of(name)
+    if name == DEMO and not place.exists():
+        return _expand(str(demo_file()))
+    uri, name = _absolute(place), name.replace(os.sep, "/")
     try:
-        filesystem, path = _locate(uri)
+        if CORPUS.is_at(place):
+            return [replace(_expand(str(part))[0], named=False) for part in Corpus.open(CORPUS.local(place)).parts]
+        filesystem, path = locate(uri)
         info = filesystem.get_file_info(path)
         if info.is_file:
             return [_file(uri, name, info, named=True)]
@@ -158,8 +161,8 @@ def _passed_over(paths: Iterable[str]) -> Iterator[str]:
             yield f"{path.rpartition('.')[0]}{_PAGE_ASSETS}"
 
 
-def _absolute(path: Path) -> str:
-    return path.resolve().as_posix() if ".." in path.parts else path.absolute().as_posix()
+def _absolute(place: Location) -> str:
+    return place.resolved().uri if place.is_remote or ".." in place.path.parts else place.path.absolute().as_posix()
 
 
 def _folders_above(path: str) -> Iterator[str]:
@@ -169,17 +172,3 @@ def _folders_above(path: str) -> Iterator[str]:
 
 def _file(uri: str, name: str, info: fs.FileInfo, named: bool) -> File:
     return File(uri, name, info.size, named, info.mtime_ns or 0)
-
-
-def _locate(uri: str) -> tuple[fs.FileSystem, str]:
-    if "://" not in uri:
-        return fs.LocalFileSystem(), uri
-    path = uri.removeprefix("s3://").rstrip("/")
-    return _bucket(path.partition("/")[0]), path
-
-
-@cache
-def _bucket(name: str) -> fs.FileSystem:
-    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    # `from_uri` asks AWS for the bucket's region, which a store of one's own must not cause.
-    return fs.S3FileSystem(endpoint_override=endpoint) if endpoint else fs.FileSystem.from_uri(f"s3://{name}")[0]

@@ -55,6 +55,10 @@ class Source:
         """Whether tags and entities are text already, so that "<b>" in a review is what its author typed."""
         return self.parse is not None or set(CORPUS_SCHEMA) <= set(self.schema)
 
+    def carried(self) -> "Source":
+        """The same source, with its pages read here and sent to the workers whole."""
+        return replace(self, read=lambda some: map(pages.with_contents, self.read(some))) if self.parse else self
+
     def map(self, step: Step, mapper: Mapper) -> Iterator[pa.Table]:
         return mapper(partial(_both, self.parse, step) if self.parse else step, self.read(self.files))
 

@@ -33,6 +33,12 @@ class Model(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     paper: ClassVar[dict[str, Any] | None] = None
+    space: ClassVar[dict[str, str]]
+    """What a sweep searches, as `--space` would give it."""
+    paper_space: ClassVar[dict[str, str]] = {}
+    shapes_tokens: ClassVar[frozenset[str]]
+    """The settings that the tokenizer depends on."""
+    sized: ClassVar[frozenset[str]] = frozenset({"batch_size"})
     is_heavy: ClassVar[bool] = True
     """Whether more workers, or a GPU, make it faster."""
 
@@ -60,6 +66,15 @@ class Model(BaseModel):
         if cls.paper is None:
             raise UserError("This model comes from neither paper, so it has no paper recipe. Drop --recipe.")
         return validated(cls, cls.paper | settings)
+
+    @property
+    def tokenisation(self) -> str:
+        """Equal for two models of a family that turn text into the same ids."""
+        return self.model_dump_json(include=set(self.shapes_tokens))
+
+    def requested(self) -> dict[str, Any]:
+        """The settings. A default that `sized_for` may change is not the same as that number, asked for."""
+        return self.model_dump() | dict.fromkeys(self.sized - self.model_fields_set, "default")
 
     def sized_for(self, rows: int) -> Self:
         """On a small corpus the default batch would leave too few steps to learn in."""

@@ -5,7 +5,7 @@ This half needs no torch. The half that trains is `ngram_network`.
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class Ngram(Model):
+    space: ClassVar = {"lr": "0.1..3", "smoothing": "0.2..5"}
+    shapes_tokens = frozenset({"summary", "stem", "min_count", "longest_ngram", "features"})
     is_heavy = False  # exchanging a step's gradients takes longer than computing them
 
     lr: PositiveFloat = 0.7

@@ -20,6 +20,8 @@ from raysenti.text.words import Cleaning
 
 STEPS_TO_LEARN, MOST_DEFAULT_EPOCHS = 1400, 10
 
+ATTENTION_UNITS = {"attention_units": "25,50,75"}
+
 Pooling = Literal["last", "max", "attention"]
 
 PAPER: dict[str, Any] = {
@@ -43,6 +45,10 @@ PAPER: dict[str, Any] = {
 
 class Lstm(Model):
     paper: ClassVar = PAPER | {"pooling": "last", "batch_size": 800}
+    space: ClassVar = {"lr": "0.0005..0.02", "dropout": "0..0.6", "hidden": "32,64,128"}
+    paper_space: ClassVar = {"lr": "0.0003,0.001,0.003", "dropout": "0.1,0.2,0.4", "hidden": "25,50,100"}
+    shapes_tokens = frozenset({"summary", "stem", "min_count", "cleaning", "vocabulary", "head", "tail"})
+    sized = Model.sized | {"epochs"}
     cell: ClassVar[type[nn.RNN | nn.LSTM]] = nn.LSTM
     both_ways: ClassVar = False
 
@@ -99,6 +105,8 @@ class BiLstm(Lstm):
 
 class Attention(Lstm):
     paper: ClassVar = PAPER | {"pooling": "attention", "batch_size": 512}
+    space: ClassVar = Lstm.space | ATTENTION_UNITS
+    paper_space: ClassVar = Lstm.paper_space | ATTENTION_UNITS
 
     pooling: Pooling = "attention"
 

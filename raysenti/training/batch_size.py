@@ -19,9 +19,8 @@ def largest_batch(task: Classification, most: int) -> int:
     fitting = bisect.bisect_left(sizes, True, key=lambda size: not _fits(task, size))
     del moments  # they stood in for Adam's
 
-    by_worker = torch.zeros(team.size)
-    by_worker[team.rank] = max(int(fitting * HEADROOM), min(fitting, 1))
-    return min(most, int(team.sum(by_worker).min()) * team.size)
+    mine = torch.tensor(max(int(fitting * HEADROOM), min(fitting, 1)))
+    return min(most, int(team.gather(mine).min()) * team.size)
 
 
 def _fits(task: Classification, size: int) -> bool:

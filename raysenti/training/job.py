@@ -5,7 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from raysenti.location import Location
 from raysenti.models.base import Model, Weights
+
+CHECKPOINT_SUFFIX, CHECKPOINT_EVERY_SECONDS = ".pt", 30.0
+LOOKS = 9
+"""A trial is scored on dev this many times, at even steps."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +19,17 @@ class Job:
     seed: int = 0
     deadline: float | None = None
     """When to be done, in seconds since the epoch."""
+    checkpoint: Location | None = None
+    checkpoint_every: float = CHECKPOINT_EVERY_SECONDS
+    is_trial: bool = False
+    """A trial yields looks, never scores test, and leaves its weights in its checkpoint."""
+
+
+@dataclass(frozen=True)
+class Look:
+    number: int
+    """From 1 to `LOOKS`. The last has the figures of the weights that are kept."""
+    figures: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -25,3 +41,7 @@ class Fitted:
     batch_size: int
     workers: int
     device: str
+
+
+Event = str | Look | Fitted
+"""A line of progress, or a result."""

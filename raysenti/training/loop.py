@@ -1,10 +1,8 @@
-"""Epochs, the schedule, the deadline and early stopping."""
+"""Epochs, the schedule, the deadline, early stopping and resuming."""
 
-import copy
 import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
@@ -12,8 +10,10 @@ import torch
 from torch import nn
 
 from raysenti.errors import UserError
-from raysenti.models.base import Model
 from raysenti.models.network import Network
+from raysenti.training.checkpoints import Checkpoints
+from raysenti.training.history import History
+from raysenti.training.job import LOOKS, Job, Look
 from raysenti.training.pace import Pace
 from raysenti.training.stepper import Stepper
 from raysenti.training.team import Team
@@ -36,78 +36,102 @@ class Task(Protocol):
         """Dev metrics, equal on all workers. The lowest `dev_loss` marks the best epoch."""
 
 
-@dataclass
-class History:
-    epochs: list[dict[str, float]] = field(default_factory=list)
-    kept_epoch: int = 0
-    stopped_by: str = "epochs"
-
-
-def train(
-    task: Task, model: Model, batch_size: int, seed: int, deadline: float | None, say: Callable[[str], None]
-) -> History:
-    """Leave the task's network with the weights to keep."""
-    stepper = Stepper(task.network, model, task.loss, task.team)
-    steps = len(task.batches(batch_size, seed, 1)) * model.epochs
-    pace = Pace(task.team, steps, deadline, task.rows_to_score / batch_size)
-    history, best_loss, best_weights = History(), math.inf, {}
-
-    for epoch in range(1, model.epochs + 1):
-        name = f"epoch {epoch}/{model.epochs}"
-        figures = _run_epoch(task.batches(batch_size, seed, epoch), stepper, pace, name, say)
-        figures |= task.assess()
-        _require_finite(figures["dev_loss"], model)
-        history.epochs.append({"epoch": epoch, **figures})
-        say(f"{name}: " + ", ".join(f"{key.replace('_', ' ')} {value:.6g}" for key, value in _rounded(figures)))
-
-        keeps_last = model.patience is None and not pace.out_of_time
-        if figures["dev_loss"] < best_loss or keeps_last:
-            history.kept_epoch, best_loss = epoch, figures["dev_loss"]
-            best_weights = copy.deepcopy(task.network.state_dict())
-        if pace.out_of_time:
-            history.stopped_by = "budget"
-            break
-        if epoch - history.kept_epoch == model.patience and epoch < model.epochs:
-            history.stopped_by = "patience"
-            break
-
-    task.network.load_state_dict(best_weights)
-    return history
-
-
-def _run_epoch(
-    batches: list[np.ndarray], stepper: Stepper, pace: Pace, name: str, say: Callable[[str], None]
-) -> dict[str, float]:
-    stepper.network.train()
-    model, team = stepper.model, stepper.team
-    loss, rows = torch.zeros((), device=team.device), 0
-    started = reported = time.monotonic()
-    for number, batch in enumerate(batches, 1):
-        loss += stepper.step(batch, _lr_factor(model, pace.progress))
-        rows += len(batch)
-        if pace.advance(loss):
-            _require_finite(pace.loss, model)
-            if pace.out_of_time:
-                break
-            if time.monotonic() - reported > REPORT_EVERY_SECONDS:
-                say(f"{name}: {number / len(batches):.0%}, loss {pace.loss / rows:.4f}")
-                reported = time.monotonic()
-    return {"loss": team.sum(loss).item() / rows, "rows": rows, "seconds": time.monotonic() - started}
-
-
-def _lr_factor(model: Model, progress: float) -> float:
-    if model.schedule == "constant":
-        return 1.0
-    return min(progress / WARMUP, (1 - progress) / (1 - WARMUP))
-
-
-def _rounded(figures: dict[str, float]) -> list[tuple[str, float]]:
-    return [(key, round(value, 1 if key == "seconds" else 4)) for key, value in figures.items() if key != "rows"]
-
-
-def _require_finite(loss: float, model: Model) -> None:
-    if not math.isfinite(loss):
-        raise UserError(
-            f"Training diverged: the loss became {loss} at lr={model.lr:g}. Nothing was saved. "
-            f"Try a lower learning rate, such as --set lr={min(model.lr, 0.01) / 10:g}."
+class Loop:
+    def __init__(self, task: Task, job: Job, batch_size: int) -> None:
+        self.task, self.job, self.model = task, job, job.model
+        self.steps_an_epoch = len(task.batches(batch_size, job.seed, 1))
+        self.stepper = Stepper(task.network, job.model, task.loss, task.team)
+        self.pace = Pace(
+            task.team, self.steps_an_epoch * job.model.epochs, job.deadline, task.rows_to_score / batch_size
         )
+        self.history = History(batch_size)
+        self.checkpoints = Checkpoints(job, task.team, stepper=self.stepper, pace=self.pace, history=self.history)
+
+    def run(self) -> Iterator[str | Look]:
+        """Leave the task's network with the weights to keep. All workers yield at the same steps."""
+        history = self.history
+        if self.pace.step and not history.stopped_by:
+            yield f"Resuming from the checkpoint at step {self.pace.step:,} of {self.pace.steps:,}"
+        while not history.stopped_by:
+            name = f"epoch {len(history.epochs) + 1}/{self.model.epochs}"
+            yield from self._rest_of_epoch(name)
+            figures = self._end_epoch()
+            if not history.stopped_by:
+                self.checkpoints.save_if_due(self.pace.elapsed, epoch_ended=True)
+            elif self.job.is_trial:
+                self.checkpoints.save()
+            yield f"{name}: {_spelled(figures)}"
+        self.task.network.load_state_dict(history.kept_weights)
+        if self.job.is_trial:
+            yield Look(LOOKS, {key: history.kept[key] for key in ("loss", "dev_loss", "dev_accuracy")})
+
+    def _rest_of_epoch(self, name: str) -> Iterator[str | Look]:
+        history, pace = self.history, self.pace
+        batches = self.task.batches(history.batch_size, self.job.seed, len(history.epochs) + 1)
+        taken = pace.step - len(history.epochs) * len(batches)
+        loss, reported_at, counted_until = torch.zeros((), device=self.task.team.device), pace.elapsed, time.monotonic()
+        self.task.network.train()
+        for number, batch in enumerate(batches[taken:], taken + 1):
+            loss += self.stepper.step(batch, self._lr_factor())
+            history.rows += len(batch)
+            pace.step += 1
+            if not (pace.should_confer or number == len(batches) or self._look_is_due()):
+                continue
+            history.loss += pace.confer(loss)
+            history.seconds += time.monotonic() - counted_until
+            loss, counted_until = torch.zeros_like(loss), time.monotonic()
+            self._require_finite(history.loss)
+            if pace.out_of_time:
+                return
+            if self._look_is_due():
+                yield self._look()
+            if number < len(batches):
+                self.checkpoints.save_if_due(pace.elapsed, epoch_ended=False)
+            if pace.elapsed - reported_at > REPORT_EVERY_SECONDS:
+                reported_at = pace.elapsed
+                yield f"{name}: {number / len(batches):.0%}, loss {history.loss / history.rows:.4f}"
+
+    def _end_epoch(self) -> dict[str, float]:
+        history, model, out_of_time = self.history, self.model, self.pace.out_of_time
+        figures = history.end_epoch(self._assess())
+        if figures["dev_loss"] < history.kept["dev_loss"] or (model.patience is None and not out_of_time):
+            history.keep(self.task.network.state_dict())
+        if out_of_time:
+            history.stopped_by = "budget"
+        elif len(history.epochs) == model.epochs:
+            history.stopped_by = "epochs"
+        elif len(history.epochs) - history.kept_epoch == model.patience:
+            history.stopped_by = "patience"
+        return figures
+
+    def _look_is_due(self) -> bool:
+        return self.job.is_trial and self.history.looks < int(self.pace.progress * LOOKS) < LOOKS
+
+    def _look(self) -> Look:
+        history = self.history
+        history.looks = int(self.pace.progress * LOOKS)
+        return Look(history.looks, {"loss": history.loss / history.rows, **self._assess()})
+
+    def _assess(self) -> dict[str, float]:
+        figures = self.task.assess()
+        self._require_finite(figures["dev_loss"])
+        self.task.network.train()
+        return figures
+
+    def _lr_factor(self) -> float:
+        if self.model.schedule == "constant":
+            return 1.0
+        return min(self.pace.progress / WARMUP, (1 - self.pace.progress) / (1 - WARMUP))
+
+    def _require_finite(self, loss: float) -> None:
+        if not math.isfinite(loss):
+            self.checkpoints.discard()  # it leads only here again
+            raise UserError(
+                f"Training diverged: the loss became {loss} at lr={self.model.lr:g}. Nothing was saved. "
+                f"Try a lower learning rate, such as --set lr={min(self.model.lr, 0.01) / 10:g}."
+            )
+
+
+def _spelled(figures: dict[str, float]) -> str:
+    rounded = {key: round(value, 1 if key == "seconds" else 4) for key, value in figures.items() if key != "rows"}
+    return ", ".join(f"{key.replace('_', ' ')} {value:.6g}" for key, value in rounded.items())

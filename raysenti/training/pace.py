@@ -1,6 +1,7 @@
 """How far training has come, in steps or in time. Only rank 0 reads the clock, so all workers stop as one."""
 
 import time
+from typing import Any
 
 import torch
 
@@ -14,9 +15,9 @@ SCORING_COST = 0.6
 class Pace:
     def __init__(self, team: Team, steps: int, deadline: float | None, batches_to_score: float) -> None:
         self.team, self.steps, self.deadline, self.batches_to_score = team, steps, deadline, batches_to_score
-        self.started = time.time()
-        self.step, self.next_conference = 0, 1
-        self.time_used, self.loss = 0.0, 0.0
+        self.started, self.elapsed = time.time(), 0.0
+        self.step, self.next_conference, self.time_used = 0, 1, 0.0
+        self.resumed_from = {"step": 0, "time_used": 0.0}
 
     @property
     def progress(self) -> float:
@@ -29,24 +30,32 @@ class Pace:
     def out_of_time(self) -> bool:
         return self.time_used >= 1
 
-    def advance(self, loss: torch.Tensor) -> bool:
-        """Count a step. Now and then, and returning True, share the clock and sum the workers' losses."""
-        self.step += 1
-        if self.step < self.next_conference:
-            return False
-        clock = self._read_clock() if self.team.rank == 0 else (0, 0)
-        self.loss, self.time_used, pause = self.team.sum(torch.tensor([loss.item(), *clock])).tolist()
-        self.next_conference = self.step + int(pause)
-        return True
+    @property
+    def should_confer(self) -> bool:
+        return self.step >= self.next_conference
 
-    def _read_clock(self) -> tuple[float, float]:
-        """The share of the time that is used, and the steps until the next look."""
-        elapsed = time.time() - self.started + 1e-6
-        a_step = elapsed / self.step
-        pause = min(self.step, CONFER_EVERY_SECONDS / a_step)
+    def confer(self, loss: torch.Tensor) -> float:
+        """Share the clock, and return the sum of the workers' losses."""
+        clock = self._read_clock() if self.team.rank == 0 else (0, 0, 0)
+        shared = self.team.sum(torch.tensor([loss.item(), *clock], dtype=torch.float64))
+        total, self.elapsed, self.time_used, pause = shared.tolist()
+        self.next_conference = self.step + int(pause)
+        return total
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"step": self.step, "time_used": self.time_used}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.resumed_from, self.step, self.time_used = state, state["step"], state["time_used"]
+
+    def _read_clock(self) -> tuple[float, float, float]:
+        """The seconds gone, the share of the time that is used, and the steps until the next look at the clock."""
+        elapsed, steps = time.time() - self.started + 1e-6, self.step - self.resumed_from["step"]
+        a_step, used_before = elapsed / steps, self.resumed_from["time_used"]
+        pause = min(steps, CONFER_EVERY_SECONDS / a_step)
         if self.deadline is None:
-            return 0.0, pause
+            return elapsed, used_before, pause
         # The first steps are several times slower than the rest, and would overstate the scoring.
         scoring = min(a_step * self.batches_to_score * SCORING_COST, elapsed * 4)
         allowed = self.deadline - self.started - scoring - CONFER_EVERY_SECONDS
-        return elapsed / max(allowed, elapsed), pause
+        return elapsed, 1 - (1 - used_before) * (1 - elapsed / max(allowed, elapsed)), pause

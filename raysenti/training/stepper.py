@@ -1,6 +1,7 @@
 """One optimisation step, the same on any number of workers, on CPUs or GPUs."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -47,6 +48,20 @@ class Stepper:
             optimizer.zero_grad()
         self.scaler.update()
         return loss.detach()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "weights": self.network.state_dict(),
+            "optimizers": [optimizer.state_dict() for optimizer in self.optimizers],
+            "scaler": self.scaler.state_dict(),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["weights"])
+        for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(saved)
+        if state["scaler"]:  # empty if it comes from a CPU
+            self.scaler.load_state_dict(state["scaler"])
 
     def _clip(self) -> None:
         for optimizer in self.optimizers:

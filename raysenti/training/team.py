@@ -21,6 +21,12 @@ class Team:
             dist.all_reduce(tensor)
         return tensor
 
+    def gather(self, tensor: torch.Tensor) -> torch.Tensor:
+        """Each worker's, stacked by rank."""
+        stacked = tensor.new_zeros(self.size, *tensor.shape)
+        stacked[self.rank] = tensor
+        return self.sum(stacked)
+
     def wrap(self, network: Network) -> nn.Module:
         """DDP averages the dense gradients. Sparse tables are hidden from it, and go through `average_rows`."""
         if self.size == 1:

@@ -14,5 +14,5 @@ def seconds_in(budget: str | float | None) -> float | None:
     text = str(budget).strip().lower()
     seconds = sum(float(amount) * _SECONDS["".join(unit)] for amount, *unit in re.findall(_PART, text))
     if not seconds or not re.fullmatch(f"(?:{_PART})+", text):
-        raise UserError(f"The budget {budget!r} is not a length of time. Write it as 90s, 10m or 1h30m.")
+        raise UserError(f"{budget!r} is not a length of time. Write it as 90s, 10m or 1h30m.")
     return seconds

@@ -15,11 +15,12 @@ from raysenti.corpus.findings import source_findings
 from raysenti.corpus.options import LabelOptions
 from raysenti.corpus.schemas import side_by_side
 from raysenti.errors import UserError, validated
+from raysenti.location import PathLike
 from raysenti.mapping import rebatched
 from raysenti.progress import counted, say
 from raysenti.runs.run import SEEN_FILE, Run
 from raysenti.runs.scores import scores
-from raysenti.storage import Json, PathLike
+from raysenti.storage import Json
 from raysenti.workflows.loading import run_folder
 from raysenti.workflows.placement import Placement, placed
 from raysenti.workflows.predict import scoring_mapper

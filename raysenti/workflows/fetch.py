@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from raysenti.errors import UserError, unknown
+from raysenti.location import Location, PathLike
 from raysenti.progress import downloading, say
-from raysenti.storage import Json, PathLike, local_path, replacing
+from raysenti.storage import Json
+from raysenti.workspace import replacing
 
 TIMEOUT_SECONDS = 60
 
@@ -36,9 +38,12 @@ def fetch(name: str, out: PathLike = ".", *, url: str | None = None) -> Json:
     if name not in DATA_SETS:
         raise unknown("data set", name, DATA_SETS)
     wanted = DATA_SETS[name]
-    file = local_path(out) / wanted.url.rpartition("/")[2]
+    place = Location.of(out) / wanted.url.rpartition("/")[2]
+    if place.is_remote:
+        raise UserError(f"{out} is not a local folder. Fetch to one; `prepare` can write its corpus to S3.")
+    file = place.path
     if not file.exists():
-        with replacing(file) as partial:
+        with replacing(place) as partial:
             _download(url or wanted.url, partial, wanted.size)
             if _sha256(partial) != wanted.sha256:
                 raise UserError(f"What {url or wanted.url} sent has the wrong checksum. Try again, or give --url.")

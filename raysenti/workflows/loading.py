@@ -4,30 +4,36 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from raysenti.corpus.demo_reviews import demo_file
+from raysenti.location import Location, PathLike
 from raysenti.progress import say
 from raysenti.runs.run import RUN, Run
-from raysenti.storage import PathLike, cache_folder, local_path
+from raysenti.storage import cache_folder
+from raysenti.tuning.sweep import BEST_RUN, SWEEP
 
 STARTER = "starter"
 
 
 def load(model: PathLike) -> Run:
-    """Open a run, or `"starter"`: a model of film reviews for people who have no labels."""
+    """Open a run, the best run of a sweep, or `"starter"`: a model of film reviews for people who have no labels."""
     return Run.load(run_folder(model))
 
 
 def run_folder(model: PathLike) -> Path:
-    return _starter() if model == STARTER and not RUN.is_at(STARTER) else local_path(model)
+    place = Location.of(model)
+    if SWEEP.is_at(place):
+        SWEEP.finished_manifest(place)
+        return RUN.local(place / BEST_RUN)
+    return _starter() if model == STARTER and not RUN.is_at(place) else RUN.local(place)
 
 
 def _starter() -> Path:
     folder = cache_folder() / f"{STARTER}-{RUN.format}"
     if not RUN.is_at(folder):
-        from raysenti.workflows.demo import demo_reviews
         from raysenti.workflows.train import train
 
-        with FileLock(folder.with_suffix(".lock")), demo_reviews() as reviews:
+        with FileLock(folder.with_suffix(".lock")):
             if not RUN.is_at(folder):  # another command may have built it while this one waited
                 say("Building the starter model from 25,000 IMDb reviews. This happens once.")
-                train(reviews, folder, ray=False)
+                train(demo_file(), folder, ray=False, overwrite=True)
     return folder

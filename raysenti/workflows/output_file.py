@@ -5,27 +5,28 @@ A CSV file has no room for a manifest, so the record of what was written is kept
 
 import hashlib
 import json
+import os
 from contextlib import suppress
-from pathlib import Path
 
 from raysenti.errors import UserError
+from raysenti.location import Location
 from raysenti.storage import Json, cache_folder, checksum, refuse_change, write_json
 
 
 class OutputFile:
-    def __init__(self, path: Path, request: Json) -> None:
+    def __init__(self, path: Location, request: Json) -> None:
         self.path, self.request = path, request
-        name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:24]
+        name = hashlib.sha256(os.fsencode(path.resolved().uri)).hexdigest()[:24]
         self.receipt = cache_folder() / "outputs" / f"{name}.json"
 
     def done_already(self, overwrite: bool) -> Json | None:
         """The earlier report, if the file answers this very request. Raises if it may not be written."""
-        if not self.path.exists() or (self.path.is_file() and not self.path.stat().st_size):
+        if not self.path.exists() or self.path.info().size == 0:
             return None
         receipt = {}
         with suppress(OSError, ValueError):
             receipt = json.loads(self.receipt.read_bytes())
-        if not self.path.is_file() or receipt.get("checksum") != checksum(self.path):
+        if not self.path.is_file() or receipt.get("checksum") != self._state():
             raise UserError(
                 f"{self.path} exists, and is not as raysenti wrote it, so it is left alone. "
                 "Remove it, or choose another --out."
@@ -37,6 +38,9 @@ class OutputFile:
 
     def record(self, report: Json) -> Json:
         with suppress(OSError):  # without a cache, the file is merely taken for someone else's next time
-            self.receipt.parent.mkdir(parents=True, exist_ok=True)
-            write_json(self.receipt, {"checksum": checksum(self.path), "request": self.request, "report": report})
+            write_json(self.receipt, {"checksum": self._state(), "request": self.request, "report": report})
         return report
+
+    def _state(self) -> str:
+        info = self.path.info()
+        return f"{info.size}@{info.mtime_ns}" if self.path.is_remote else checksum(self.path.path)

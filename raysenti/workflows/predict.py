@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,16 @@ from raysenti.corpus.reviews import texts_of
 from raysenti.corpus.schemas import conformed, merged_schema, side_by_side
 from raysenti.corpus.sources import Pile, sort_files
 from raysenti.errors import UserError, validated
+from raysenti.location import Location, PathLike
 from raysenti.mapping import Mapper
 from raysenti.progress import counted, say
 from raysenti.runs.run import RUN, Run
 from raysenti.runs.writers import json_rows, writer_for
-from raysenti.storage import Json, PathLike, checksum, local_path, replacing
+from raysenti.storage import Json, checksum
 from raysenti.workflows.loading import run_folder
 from raysenti.workflows.output_file import OutputFile
-from raysenti.workflows.placement import Placement, has_many_pages, placed
+from raysenti.workflows.placement import Placement, has_many_pages, placed, within_reach
+from raysenti.workspace import replacing
 
 BYTES_WORTH_RAY = 150 << 20
 
@@ -39,8 +42,8 @@ def predict(
     **options: Any,
 ) -> Json:
     """Write predictions to `out`, or without it return them. The options are those of `ReadOptions`."""
-    chosen, path = validated(ReadOptions, options), local_path(out) if out else None
-    write = writer_for(path) if path else None
+    chosen, path = validated(ReadOptions, options), Location.of(out) if out else None
+    write = writer_for(Path(path.name)) if path else None
     files, folder = find_files(sources, but=path), run_folder(model)
     run = Run.load(folder)
     if path:
@@ -53,6 +56,7 @@ def predict(
     with placed(ray, address) as placement:
         pile = sort_files(files, chosen, placement.scratch)
         mapper = scoring_mapper(run, sum(file.size for file in files), has_many_pages(pile), placement)
+        pile = within_reach(pile, placement)
         tally = Tally(pile, run.labels)
         schema = _output_schema(pile, run)
         tables = tally.checked(counted(_answered(pile, run, schema, mapper), "Predicting"))

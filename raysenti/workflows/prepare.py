@@ -19,11 +19,13 @@ from raysenti.corpus.sources import Pile, sort_files
 from raysenti.corpus.spool import Spool, read_pile
 from raysenti.corpus.store import CORPUS, SKIPPED_FILE, Corpus, write_part
 from raysenti.errors import UserError, validated
+from raysenti.location import Location, PathLike
 from raysenti.mapping import map_here, rebatched
 from raysenti.progress import say
 from raysenti.runs.writers import write_csv
-from raysenti.storage import Json, PathLike, local_path
-from raysenti.workflows.placement import Placement, has_many_pages, placed
+from raysenti.storage import Json
+from raysenti.workflows.placement import Placement, has_many_pages, placed, within_reach
+from raysenti.workspace import workspace
 
 ROWS_A_PART = 16_384
 
@@ -38,15 +40,15 @@ def prepare(
     **options: Any,
 ) -> Json:
     """Make a corpus at `out`, and return its audit. The options are those of `CorpusOptions`."""
-    out, chosen = local_path(out), validated(CorpusOptions, options)
+    out, chosen = Location.of(out), validated(CorpusOptions, options)
     files = find_files(sources, but=out)
     request = {"input": identity(files), **chosen.model_dump(mode="json")}
     if CORPUS.is_done(out, request, overwrite):
         say(f"{out} is already prepared from this input.")
-        report = Corpus.open(out).audit
+        report = CORPUS.finished_manifest(out)["audit"]
     else:
         earlier = _earlier_splits(out, request)
-        with CORPUS.publishing(out) as folder, placed(ray, address) as placement:
+        with workspace(out) as work, CORPUS.publishing(out, work) as folder, placed(ray, address) as placement:
             report = _write_corpus(files, chosen, placement, folder, earlier, dated=True)
             CORPUS.seal(folder, request, {"audit": report})
     return {"corpus": str(out), **report}
@@ -60,12 +62,12 @@ class Data:
     files: Sequence[File] = ()
 
     @classmethod
-    def find(cls, data: Sources, options: LabelOptions, but: Path | None = None) -> "Data":
+    def find(cls, data: Sources, options: LabelOptions, but: Location | None = None) -> "Data":
         """A corpus that is to be labelled or split in another way counts as files."""
         names = listed(data)
         changes = options.model_dump(mode="json", exclude_unset=True, exclude={"seed"})
         if len(names) == 1 and CORPUS.is_at(names[0]):
-            corpus = Corpus.open(Path(names[0]))
+            corpus = Corpus.open(CORPUS.local(Location.of(names[0])))
             if all(corpus.manifest["request"].get(name) == value for name, value in changes.items()):
                 return cls(corpus)
         return cls(None, find_files(names, but))
@@ -92,7 +94,8 @@ def read_and_label(
     files: Sequence[File], options: LabelOptions, placement: Placement, dated: bool
 ) -> tuple[Pile, Spool, Ledger]:
     pile = sort_files(files, options, placement.scratch)
-    spool = read_pile(pile, options, placement.mapper(has_many_pages(pile)), placement.scratch)
+    mapper = placement.mapper(has_many_pages(pile))
+    spool = read_pile(within_reach(pile, placement), options, mapper, placement.scratch)
     return pile, spool, open_ledger(pile.sources, spool.keys, options, dated)
 
 
@@ -120,10 +123,10 @@ def _write_corpus(
     return report
 
 
-def _earlier_splits(out: Path, request: Json) -> dict[int, int]:
+def _earlier_splits(out: Location, request: Json) -> dict[int, int]:
     """A corpus that is made again from more input keeps its films where they were."""
     with suppress(UserError):
-        corpus = Corpus.open(out)
+        corpus = Corpus.open(CORPUS.local(out))
         before = corpus.manifest["request"]
         same_draw = all(before.get(name) == request[name] for name in ("seed", "split", "fractions"))
         if same_draw and corpus.audit["split_method"].startswith("by film"):

@@ -1,9 +1,10 @@
 """How many workers train a model, and where."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from raysenti.cluster.capacity import Capacity, cluster_capacity, local_capacity
+from raysenti.cluster.capacity import Capacity, Plan, cluster_capacity, local_capacity
 from raysenti.errors import UserError
+from raysenti.location import Location
 from raysenti.models.base import Model
 from raysenti.progress import say
 from raysenti.training.examples import Examples
@@ -14,17 +15,6 @@ ROWS_WORTH_RAY = 300_000
 """Summed over the epochs. Below it, starting Ray takes longer than the extra workers save."""
 BUDGET_WORTH_RAY = 180
 SECONDS_TO_LEAVE_RAY = 5
-
-
-@dataclass(frozen=True)
-class Plan:
-    workers: int
-    cpus_each: int
-    use_gpu: bool
-
-    def __str__(self) -> str:
-        unit = "GPU" if self.use_gpu else "CPU"
-        return f"with {self.workers} Ray Train {unit} worker{'s' * (self.workers > 1)}"
 
 
 def require_workers(asked: int | None, placement: Placement) -> None:
@@ -48,15 +38,19 @@ def plan_workers(asked: int | None, model: Model, rows: int, budget: float | Non
     return Plan(workers, capacity.cpus_for_each(workers), capacity.gpus > 0)
 
 
-def fit_on(plan: Plan | None, job: Job, examples: Examples) -> Fitted:
-    if plan is None:
-        from raysenti.training.fit import fit
+def fit_on(plan: Plan | None, job: Job, examples: Examples, work: Location) -> Fitted:
+    if plan:
+        from raysenti.cluster.train import fit_on_ray
 
-        return fit(job, examples, say)
-    from raysenti.cluster.train import fit_on_ray
+        return fit_on_ray(
+            replace(job, deadline=job.deadline and job.deadline - SECONDS_TO_LEAVE_RAY), examples, plan, work
+        )
+    from raysenti.training.fit import fit
 
-    job = replace(job, deadline=job.deadline and job.deadline - SECONDS_TO_LEAVE_RAY)
-    return fit_on_ray(job, examples, plan.workers, plan.cpus_each, plan.use_gpu)
+    events = fit(job, examples)
+    while not isinstance(event := next(events), Fitted):
+        say(str(event))
+    return event
 
 
 def _capacity(placement: Placement) -> Capacity:

@@ -1,27 +1,22 @@
-"""These tests share one private Ray."""
-
 import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
+import psutil
 import pytest
 import ray
+from commands import assert_same_weights, is_mid_epoch, wait_for
 from samples import MODELS, prepared, reviews, write, write_pages
 
 import raysenti
 from raysenti import UserError
 from raysenti.cluster import data
 from raysenti.cluster.capacity import Capacity
-from raysenti.cluster.session import connected
 
-
-@pytest.fixture(scope="module", autouse=True)
-def private_ray():
-    with connected(None):
-        yield
+pytestmark = pytest.mark.usefixtures("private_ray")
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -40,9 +35,23 @@ def test_one_and_two_workers_reach_the_same_weights(model, tmp_path):
     assert ([epoch["rows"] for epoch in two["epochs"]], two["dev"]["rows"], two["test"]["rows"]) == ([57, 57], 9, 7)
     for split in ("dev", "test"):  # a row scored twice or not at all would show in the loss
         assert two[split]["loss"] == pytest.approx(one[split]["loss"], abs=1e-3)
-    alone, together = (raysenti.load(tmp_path / name).weights for name in ("one", "two"))
-    for name, weights in alone.items():
-        np.testing.assert_allclose(together[name], weights, atol=2e-4, err_msg=name)
+    assert_same_weights(tmp_path / "one", tmp_path / "two", tolerance=2e-4)
+
+
+def test_a_killed_worker_is_replaced_and_the_weights_are_the_same(corpus, tmp_path, capsys):
+    def train(name):
+        settings = {"batch_size": 2, "epochs": 3, "patience": None}
+        return raysenti.train(corpus, tmp_path / name, "lstm", settings=settings, workers=2, checkpoint_every=0.05)
+
+    with ThreadPoolExecutor() as thread:
+        broken = thread.submit(train, "broken")
+        wait_for(lambda: broken.done() or is_mid_epoch(tmp_path / "broken"))
+        ours = psutil.Process().children(recursive=True)
+        next(process for process in ours if "RayTrainWorker" in " ".join(process.cmdline())).kill()
+        assert broken.result()["workers"] == 2
+    assert "Resuming from the checkpoint" in capsys.readouterr().err
+    train("unbroken")
+    assert_same_weights(tmp_path / "broken", tmp_path / "unbroken")
 
 
 def test_workers_stop_together_when_the_budget_ends(corpus, tmp_path):

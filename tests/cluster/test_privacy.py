@@ -95,6 +95,28 @@ def test_a_local_ray_is_private_quiet_and_gone_afterwards(corpus, outside, envir
     assert terminal.splitlines()[-1].startswith("Next:")
 
 
+def test_a_sweep_and_its_dashboard_are_as_private_and_ctrl_c_says_how_to_resume(corpus, outside, environment, tmp_path):
+    tune = ["-m", "raysenti", "tune", corpus, "--out", tmp_path / "sweep", "--trials", 100_000]
+    command = Watched(tune, environment, tmp_path)
+    command.watch(until="Trial 4 ")
+    os.killpg(command.process.pid, signal.SIGINT)
+    command.watch()
+
+    terminal = command.log.read_text()
+    assert (command.process.returncode, outside[1]) == (130, []), terminal
+    assert all(map(is_loopback, command.addresses)), command.addresses
+    assert not command.left_behind()
+    assert "Ray's dashboard is at http://127.0.0.1:" in terminal
+    assert {line.split()[0] for line in terminal.splitlines() if line} == {
+        "Starting",
+        "Ray's",
+        "Tuning",
+        "To",
+        "Trial",
+        "Stopped.",
+    }
+
+
 def test_the_recorder_catches_a_ray_started_without_our_care(outside, environment):
     environment |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
     script = "import ray, sys; ray.init('local', num_cpus=1, include_dashboard=False); sys.stdin.read()"
@@ -115,4 +137,4 @@ def test_ctrl_c_leaves_no_process_and_no_run(corpus, environment, tmp_path, mome
     assert command.process.returncode == 130
     assert "Traceback" not in command.log.read_text()
     assert len(command.children) > 3 and not command.left_behind()
-    assert not list((tmp_path / "out").iterdir())
+    assert "same command" in command.log.read_text() and not (tmp_path / "out" / "run").exists()

@@ -9,8 +9,7 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from moto.server import ThreadedMotoServer
-from pyarrow import fs
+from commands import start, wait_for
 from samples import prepared, reviews, write, write_pages
 
 import raysenti
@@ -19,6 +18,7 @@ from raysenti.corpus.columns import PROBLEM
 from raysenti.corpus.files import find_files
 from raysenti.corpus.options import ReadOptions
 from raysenti.corpus.sources import sort_files
+from raysenti.location import Location
 from raysenti.mapping import map_here
 
 
@@ -45,28 +45,22 @@ def test_folders_globs_and_archives_give_the_same_reviews(pile, tmp_path):
         assert texts(shutil.make_archive(tmp_path / "packed", kind, folder), tmp_path) == expected
 
 
-def test_s3(pile, tmp_path, monkeypatch):
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    endpoint = "http://{}:{}".format(*server.get_host_and_port())
-    settings = {
-        "ENDPOINT_URL": endpoint,
-        "ACCESS_KEY_ID": "a",
-        "SECRET_ACCESS_KEY": "b",
-        "EC2_METADATA_DISABLED": "true",
-    }
-    for name, value in (settings | {"DEFAULT_REGION": "us-east-1"}).items():
-        monkeypatch.setenv(f"AWS_{name}", value)
-    try:
-        store = fs.S3FileSystem(endpoint_override=endpoint, allow_bucket_creation=True)
-        store.create_dir("reviews/pile")
-        fs.copy_files(str(pile[0]), "reviews/pile", destination_filesystem=store, use_threads=False)
-        assert texts("s3://reviews/pile/", tmp_path) == pile[1]
-        assert len(texts("s3://reviews/pile/pages/*.html", tmp_path)) == 20
-        with pytest.raises(UserError, match="does not exist"):
-            texts("s3://reviews/missing.csv", tmp_path)
-    finally:
-        server.stop()
+def test_s3(pile, bucket, tmp_path):
+    Location.of(pile[0]).copy_to(Location(f"{bucket}/pile"))
+    assert texts(f"{bucket}/pile/", tmp_path) == pile[1]
+    assert len(texts(f"{bucket}/pile/pages/*.html", tmp_path)) == 20
+    with pytest.raises(UserError, match="does not exist"):
+        texts(f"{bucket}/missing.csv", tmp_path)
+
+
+def test_a_killed_prepare_leaves_no_corpus_and_does_not_hinder_the_next(tmp_path):
+    file = write(tmp_path / "reviews.parquet", [row | {"text": row["text"] * 20} for row in reviews(30_000)])
+    with start("prepare", file, "--out", tmp_path / "corpus") as command:
+        wait_for((tmp_path / ".corpus.partial" / "draft").exists)
+        command.kill()
+    assert not (tmp_path / "corpus").exists()
+    assert raysenti.prepare(file, tmp_path / "corpus")["read"] == 30_000
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["corpus", "reviews.parquet"]
 
 
 def test_other_files_in_a_folder_are_passed_over_and_broken_ones_counted(pile, tmp_path):

@@ -8,8 +8,9 @@ from samples import corpus_rows, labelled, reviews, write
 
 import raysenti
 from raysenti import UserError
-from raysenti.storage import workspace
+from raysenti.location import Location
 from raysenti.workflows.budget import seconds_in
+from raysenti.workspace import workspace
 
 
 @pytest.mark.parametrize(
@@ -83,7 +84,7 @@ def test_overwriting_keeps_the_users_files_and_a_failure_keeps_the_old_run(corpu
 
 
 def test_a_second_command_on_one_out_is_refused(corpus, tmp_path):
-    with workspace(tmp_path / "run"), pytest.raises(UserError, match="Another command"):
+    with workspace(Location.of(tmp_path / "run")), pytest.raises(UserError, match="Another command"):
         raysenti.train(corpus, tmp_path / "run")
 
 

@@ -1,4 +1,4 @@
-"""Saved web pages. This reader runs on the workers, which are sent only the pages' addresses."""
+"""Saved web pages. This reader runs on the workers, which are sent the pages' addresses if they can reach those."""
 
 import re
 from collections import defaultdict
@@ -46,6 +46,19 @@ def page_batches(files: Sequence[File], names_are_films: bool) -> list[pa.Table]
     return [pa.Table.from_pylist(batch, schema) for batch in batches.values()]
 
 
+def with_contents(batch: pa.Table) -> pa.Table:
+    """For workers that cannot see the files."""
+
+    def contents(uri: str) -> dict[str, bytes | str]:
+        try:
+            return {"bytes": read_whole(uri, LARGEST_PAGE, "a page")}
+        except (UserError, OSError) as error:
+            return {"problem": str(error)}
+
+    kind = pa.struct({"bytes": pa.large_binary(), "problem": pa.string()})
+    return batch.append_column("contents", pa.array(map(contents, batch["uri"].to_pylist()), kind))
+
+
 def check_selectors(selectors: dict[str, str]) -> None:
     page = LexborHTMLParser("<p>")
     for name, field in selectors.items():
@@ -61,12 +74,9 @@ def read_pages(batch: pa.Table, options: ReadOptions) -> pa.Table:
     cells: dict[str, list[Any]] = {name: [] for name in (*wanted, "group", "group_name", *ORIGIN.names)}
     for file in batch.to_pylist():
         try:
-            fields = _read_page(file["uri"], file["film"], wanted, options)
+            fields = _read_page(_bytes_of(file), file["film"], wanted, options)
         except FileNotFoundError:
-            raise UserError(
-                f"{file['name']} is gone, or a node of the cluster cannot see it. "
-                "Pages must be on S3, or at the same path on every node."
-            ) from None
+            raise UserError(f"{file['name']} is gone, or a node cannot see it. Put the pages on S3.") from None
         except (UserError, OSError) as error:
             fields = {"text": [None], PROBLEM: [str(error)]}
         count = len(fields["text"])
@@ -84,8 +94,16 @@ def read_pages(batch: pa.Table, options: ReadOptions) -> pa.Table:
     return pa.table(columns | _votes(columns)).select(schema.names)
 
 
-def _read_page(uri: str, film_by_name: str | None, wanted: Sequence[str], options: ReadOptions) -> Fields:
-    markup = text_of(read_whole(uri, LARGEST_PAGE, "a page"), options.encoding, is_html=True).encode()
+def _bytes_of(file: dict[str, Any]) -> bytes:
+    if "contents" not in file:
+        return read_whole(file["uri"], LARGEST_PAGE, "a page")
+    if file["contents"]["problem"]:
+        raise UserError(file["contents"]["problem"])
+    return file["contents"]["bytes"]
+
+
+def _read_page(saved: bytes, film_by_name: str | None, wanted: Sequence[str], options: ReadOptions) -> Fields:
+    markup = text_of(saved, options.encoding, is_html=True).encode()
     # As a browser shows it: a line end in the source is a space, and <br> is a line end.
     markup = (re.sub(b"\r\n?", b" ", markup) if b"\r" in markup else markup).replace(b"\n", b" ")
     markup = _LINE_BREAK.sub(b"\n", _BLOCK_EDGE.sub(b"\n", markup) if options.select else markup)

@@ -1,0 +1,128 @@
+"""Tokenise once, try settings, and score the one that dev picks."""
+
+import math
+import shlex
+import time
+from dataclasses import replace
+from typing import Any, get_args
+
+from raysenti.cluster.capacity import Plan, cluster_capacity
+from raysenti.corpus.files import Sources
+from raysenti.corpus.options import CorpusOptions
+from raysenti.errors import UserError, unknown, validated
+from raysenti.location import Location, PathLike
+from raysenti.models import DEFAULT_MODEL, model_class
+from raysenti.progress import say
+from raysenti.runs.run import RUN
+from raysenti.storage import Json
+from raysenti.training.job import Job
+from raysenti.tuning.sampler import Method, Sampler
+from raysenti.tuning.search import Limits, Search, checkpoint_of
+from raysenti.tuning.space import Space, Values
+from raysenti.tuning.sweep import BEST_RUN, SWEEP, Sweep, Trial
+from raysenti.workflows.budget import seconds_in
+from raysenti.workflows.material import Material
+from raysenti.workflows.placement import placed
+from raysenti.workflows.prepare import Data
+from raysenti.workflows.resuming import resumable
+from raysenti.workflows.workers import fit_on, require_workers
+from raysenti.workspace import workspace
+
+DEFAULT_TRIALS = 20
+SECONDS_TO_FINISH = 8.0
+"""To end the trials, score the winner and leave Ray."""
+
+
+def tune(
+    data: Sources,
+    out: PathLike,
+    model: str = DEFAULT_MODEL,
+    *,
+    recipe: str = "default",
+    settings: dict[str, Any] | None = None,
+    space: dict[str, Values] | None = None,
+    trials: int | None = None,
+    budget: str | float | None = None,
+    search: Method | None = None,
+    early_stop: bool = True,
+    workers: int | None = None,
+    overwrite: bool = False,
+    address: str | None = None,
+    **options: Any,
+) -> Json:
+    """Make a sweep at `out`, and return its trials and the winner's figures. The options are `CorpusOptions`."""
+    started, seconds = time.time(), seconds_in(budget)
+    out, chosen = Location.of(out), validated(CorpusOptions, options)
+    searched = Space(model_class(model), recipe, settings or {}, space or {})
+    method = _method(search, recipe)
+    deadline = started + seconds - SECONDS_TO_FINISH if seconds else None
+    limits = Limits(_most_trials(trials, searched, is_open=bool(seconds) or recipe == "paper"), started, deadline)
+    found = Data.find(data, chosen, but=out)
+    request = {"model": model, "recipe": recipe, "input": found.identity, "budget": seconds, "trials": trials}
+    request |= {"space": searched.spelled(), "search": method, "early_stop": early_stop}
+    request |= searched.base.requested() | chosen.model_dump()
+    if SWEEP.is_done(out, request, overwrite):
+        say(f"{out} is already tuned with this input and these settings.")
+        return {"sweep": str(out), "run": str(out / BEST_RUN), **SWEEP.finished_manifest(out)["report"]}
+
+    with (
+        workspace(out) as work,
+        resumable(work, out, request, overwrite) as checkpoints,
+        placed(True, address, dashboard=True) as placement,
+    ):
+        require_workers(workers, placement)
+        placement.require_shared(work, out)
+        material, mapper = Material(found.prepared(chosen, placement)), placement.mapper()
+        encoded = {
+            each.tokenisation: material.encode(each, mapper, placement.scratch / f"tokens-{number}")
+            for number, each in enumerate(searched.tokenisations())
+        }
+
+        def job_of(trial: Trial) -> Job:
+            config = searched.model(trial.settings).sized_for(len(material.rows["train"]))
+            return Job(config, chosen.seed, deadline, checkpoint_of(trial.number, checkpoints), is_trial=True)
+
+        from raysenti.cluster.tune import run_trials
+
+        sweep, plan = Sweep(out, request), Plan(workers or 1, 1, use_gpu=cluster_capacity().gpus > 0)
+        kept = sum(trial.status != "running" for trial in sweep.trials)
+        say(f"Tuning {model} over {', '.join(searched.distributions)}" + f", after {kept} earlier trials" * (kept > 0))
+        say(f"To watch the curves: {shlex.join(['raysenti', 'dashboard', str(out)])}")
+        under_way = Search(sweep, Sampler(searched, method, chosen.seed, sweep.trials), limits, checkpoints)
+        run_trials(under_way, job_of, {key: each for key, (_, each) in encoded.items()}, plan, early_stop, work)
+
+        best = _winner(sweep)
+        job = replace(job_of(best), deadline=None, is_trial=False)  # its checkpoint leaves nothing to do but score
+        tokenizer, examples = encoded[job.model.tokenisation]
+        fitted = fit_on(replace(plan, workers=1) if plan.use_gpu else None, job, examples, work)
+        with workspace(out / BEST_RUN) as beside, RUN.publishing(out / BEST_RUN, beside) as folder:
+            fitted = replace(fitted, workers=plan.workers)
+            report = material.save_run(folder, request | best.settings, job.model, tokenizer, fitted, started)
+        report |= {
+            "best": best.report(),
+            "space": searched.spelled(),
+            "trials": [each.report() for each in sweep.trials],
+        }
+        sweep.finish(report)
+    return {"sweep": str(out), "run": str(out / BEST_RUN), **report}
+
+
+def _method(search: Method | None, recipe: str) -> Method:
+    """Random draws never repeat, so they cover the paper's grid."""
+    if search and search not in get_args(Method):
+        raise unknown("search", search, get_args(Method))
+    return search or ("random" if recipe == "paper" else "optuna")
+
+
+def _most_trials(asked: int | None, space: Space, is_open: bool) -> float:
+    if asked is not None and asked < 1:
+        raise UserError(f"--trials cannot be {asked}. Give 1 or more.")
+    return min(space.size, asked or (math.inf if is_open else DEFAULT_TRIALS))
+
+
+def _winner(sweep: Sweep) -> Trial:
+    if sweep.best:
+        return sweep.best
+    errors = [f"Trial {trial.number} failed: {trial.error}" for trial in sweep.trials if trial.error]
+    sweep.abandon()
+    raise UserError(f"No trial ran to its end. {errors[0]}")
