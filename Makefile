@@ -12,7 +12,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest
 
 test-nodes: .venv/installed-dev
-	$(BIN)/pytest -m nodes tests/nodes
+	unshare --map-root-user --net $(BIN)/pytest -m nodes tests/nodes
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

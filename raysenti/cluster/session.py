@@ -9,7 +9,7 @@ import socket
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -49,6 +49,7 @@ def connected(address: str | None, dashboard: bool = False) -> Iterator[None]:
     import ray.tune
 
     with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # where Ray reports a lost node, and `--json` must be alone
         if address in (None, "local"):
             stack.enter_context(patch.dict(os.environ, PRIVATE))
             # This process read the first of those settings when it imported Ray, perhaps long before.

@@ -6,7 +6,7 @@ import threading
 import uuid
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ WORKER_ENVIRONMENT = {"MALLOC_ARENA_MAX": "1"}
 
 def fit_on_ray(job: Job, examples: Examples, plan: Plan, work: Location) -> Fitted:
     mailbox = Mailbox()
-    relay = threading.Thread(target=lambda: [say(line) for line in mailbox], daemon=True)
+    relay = threading.Thread(target=lambda: list(map(say, mailbox)), daemon=True)
     relay.start()
     try:
         with _ctrl_c_interrupts():  # in the object store, the tokens reach each node once, for its workers to share
@@ -63,32 +63,38 @@ def trial_on_ray(job: Job, examples: ray.ObjectRef, plan: Plan, work: Location) 
 def _train(job: Job, examples: ray.ObjectRef, plan: Plan, work: Location, mailbox: Mailbox) -> Fitted:
     nodes = living_nodes()
     is_alone = len(nodes) == 1 and not may_grow()
-    on_loopback = is_alone and nodes[0]["NodeManagerAddress"] == LOOPBACK
-    trainer = TorchTrainer(
-        _work,
-        train_loop_config={"job": job, "examples": examples, "mailbox": mailbox, "cpus": plan.cpus_each},
-        scaling_config=ScalingConfig(
-            # The number of workers does not change the result, so the rest go on while a lost node is away.
-            num_workers=plan.workers if is_alone or plan.workers == 1 else (1, plan.workers),
-            use_gpu=plan.use_gpu,
-            resources_per_worker={"CPU": plan.cpus_each},
-        ),
-        torch_config=_LoopbackConfig() if on_loopback else None,
-        run_config=RunConfig(
-            name=f"raysenti-{uuid.uuid4().hex[:8]}",
-            **storage_in(work),
-            failure_config=FailureConfig(max_failures=RESTARTS),
-            worker_runtime_env={"env_vars": WORKER_ENVIRONMENT},
-        ),
-    )
-    try:
+
+    def attempt(workers: int | tuple[int, int], restarts: int) -> Fitted:
+        trainer = TorchTrainer(
+            _work,
+            train_loop_config={"job": job, "examples": examples, "mailbox": mailbox, "cpus": plan.cpus_each},
+            scaling_config=ScalingConfig(
+                num_workers=workers, use_gpu=plan.use_gpu, resources_per_worker={"CPU": plan.cpus_each}
+            ),
+            torch_config=_LoopbackConfig() if is_alone and nodes[0]["NodeManagerAddress"] == LOOPBACK else None,
+            run_config=RunConfig(
+                name=f"raysenti-{uuid.uuid4().hex[:8]}",
+                **storage_in(work),
+                failure_config=FailureConfig(max_failures=restarts),
+                worker_runtime_env={"env_vars": WORKER_ENVIRONMENT},
+            ),
+        )
         outcome = trainer.fit().return_value
+        if isinstance(outcome, UserError):
+            raise outcome
+        return outcome
+
+    try:
+        if is_alone or plan.workers == 1:
+            return attempt(plan.workers, RESTARTS)
+        # Not elastic from the start, as that would wait three minutes for a killed driver's reservation to lapse.
+        with suppress(ray.train.WorkerGroupError):
+            return attempt(plan.workers, restarts=0)
+        mailbox.post("A worker was lost. Training goes on with as many as can be had.")
+        return attempt((1, plan.workers), RESTARTS - 1)
     except ray.train.TrainingFailedError as error:
         cause = str(error).strip().rpartition("\n")[2]
         raise UserError(f"The workers failed {RESTARTS + 1} times, last with: {cause}. See Ray's logs.") from error
-    if isinstance(outcome, UserError):
-        raise outcome
-    return outcome
 
 
 def _work(config: dict[str, Any]) -> Fitted | UserError | None:

@@ -13,7 +13,7 @@ REGISTRY = {
     "ngram": "ngram:Ngram",
     "rnn": "recurrent:Rnn",
     "lstm": "recurrent:Lstm",
-    "bilstm": "recurrent:BiLstm",
+    "bilstm": "bidirectional:BiLstm",
     "attention": "recurrent:Attention",
     "han": "hierarchical:Han",
 }

@@ -35,7 +35,7 @@ class HanNetwork(RecurrentNetwork):
         self.longest_sentence = model.longest_sentence
         self.sentences = SequenceReader(model, self.words.width)
 
-    def forward(self, tokens: Ragged) -> torch.Tensor:
+    def forward(self, tokens: Ragged, labels: torch.Tensor | None = None) -> torch.Tensor:
         sentences = split_sentences(tokens, self.longest_sentence)
         groups = scoring_batches(sentences.lengths, WORDS_READ_TOGETHER)
         vectors = torch.cat([self.read_words(sentences.take(group)) for group in groups])

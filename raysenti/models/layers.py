@@ -43,6 +43,16 @@ class MaxPool(nn.Module):
         return states.gather(0, peaks.reshape(1, *states.shape[1:]))[0]
 
 
+class MaxAndMeanPool(MaxPool):
+    """The mean adds up many weak signs, which a maximum cannot."""
+
+    MEAN_WEIGHT, DAMPING_WORDS = 3, 50
+
+    def forward(self, states: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        weights = (_times(states) < lengths) * (self.MEAN_WEIGHT / (lengths + self.DAMPING_WORDS))
+        return super().forward(states, lengths) + (weights[..., None] * states).sum(dim=0)
+
+
 class AttentionPool(nn.Module):
     """Li and Kwong's single-context attention: u = tanh(W h + b), weights = softmax(u · context)."""
 

@@ -19,8 +19,8 @@ class Network(nn.Module):
     """Whether a batch costs as much as its longest row, so that rows of like length belong together."""
 
     @abstractmethod
-    def forward(self, tokens: Ragged) -> torch.Tensor:
-        """Logits, a row for each review."""
+    def forward(self, tokens: Ragged, labels: torch.Tensor | None = None) -> torch.Tensor:
+        """Logits, a row for each review. Training rows come with `labels`, to be taken out of what was counted."""
 
     def start_from(self, tokens: Ragged, labels: np.ndarray) -> None:
         """Take what can be had by counting the training rows, before the first step."""

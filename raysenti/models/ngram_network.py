@@ -45,7 +45,7 @@ class NgramNetwork(Network):
         on_cpu = not self.weight.is_cuda  # older versions of torch fuse Adagrad only there
         return [torch.optim.Adagrad(groups, model.lr, weight_decay=model.weight_decay, eps=DAMPING, fused=on_cpu)]
 
-    def forward(self, tokens: Ragged) -> torch.Tensor:
+    def forward(self, tokens: Ragged, labels: torch.Tensor | None = None) -> torch.Tensor:
         table = self.weight * self.ratios
         if table.is_cuda:
             ids, starts = self.tensor(tokens.values).long(), self.tensor(tokens.offsets[:-1])

@@ -1,10 +1,11 @@
-"""Li and Kwong's `rnn`, `lstm` and `attention`, and `bilstm` from their future work."""
+"""Li and Kwong's `rnn`, `lstm` and `attention`."""
 
 import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
 import pyarrow as pa
 import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -12,17 +13,17 @@ from torch import nn
 
 from raysenti.mapping import Mapper
 from raysenti.models.base import Model, Share
-from raysenti.models.layers import AttentionPool, Encoder, LastState, MaxPool
+from raysenti.models.layers import AttentionPool, Encoder, LastState, MaxAndMeanPool, MaxPool
 from raysenti.models.network import Network
 from raysenti.text.ragged import Ragged
 from raysenti.text.vocabulary import UNKNOWN, Vocabulary, commonest_words, read_words
 from raysenti.text.words import Cleaning
 
-STEPS_TO_LEARN, MOST_DEFAULT_EPOCHS = 1400, 10
+MOST_DEFAULT_EPOCHS = 10
 
 ATTENTION_UNITS = {"attention_units": "25,50,75"}
 
-Pooling = Literal["last", "max", "attention"]
+Pooling = Literal["last", "max", "max+mean", "attention"]
 
 PAPER: dict[str, Any] = {
     "cleaning": "paper",
@@ -44,13 +45,14 @@ PAPER: dict[str, Any] = {
 
 
 class Lstm(Model):
-    paper: ClassVar = PAPER | {"pooling": "last", "batch_size": 800}
+    paper: ClassVar[dict[str, Any]] = PAPER | {"pooling": "last", "batch_size": 800}
     space: ClassVar = {"lr": "0.0005..0.02", "dropout": "0..0.6", "hidden": "32,64,128"}
     paper_space: ClassVar = {"lr": "0.0003,0.001,0.003", "dropout": "0.1,0.2,0.4", "hidden": "25,50,100"}
     shapes_tokens = frozenset({"summary", "stem", "min_count", "cleaning", "vocabulary", "head", "tail"})
     sized = Model.sized | {"epochs"}
     cell: ClassVar[type[nn.RNN | nn.LSTM]] = nn.LSTM
     both_ways: ClassVar = False
+    steps_to_learn: ClassVar = 1400
 
     lr: PositiveFloat = 0.005
     batch_size: PositiveInt | Literal["auto"] = 64
@@ -74,7 +76,7 @@ class Lstm(Model):
     def sized_for(self, rows: int) -> Self:
         """A small corpus gets more epochs to reach the same number of steps."""
         epochs = min(
-            MOST_DEFAULT_EPOCHS, max(self.epochs, math.ceil(STEPS_TO_LEARN * self.default_batch_size(rows) / rows))
+            MOST_DEFAULT_EPOCHS, max(self.epochs, math.ceil(self.steps_to_learn * self.default_batch_size(rows) / rows))
         )
         sized = super().sized_for(rows)
         return sized if "epochs" in self.model_fields_set else sized.model_copy(update={"epochs": epochs})
@@ -99,10 +101,6 @@ class Rnn(Lstm):
     cell = nn.RNN
 
 
-class BiLstm(Lstm):
-    both_ways = True
-
-
 class Attention(Lstm):
     paper: ClassVar = PAPER | {"pooling": "attention", "batch_size": 512}
     space: ClassVar = Lstm.space | ATTENTION_UNITS
@@ -124,6 +122,8 @@ class SequenceReader(nn.Module):
                 self.pool = LastState(model.hidden)
             case "max":
                 self.pool = MaxPool()
+            case "max+mean":
+                self.pool = MaxAndMeanPool()
             case "attention":
                 self.pool = AttentionPool(self.width, model.attention_units)
 
@@ -141,14 +141,19 @@ class RecurrentNetwork(Network):
         self.drop = nn.Dropout(model.dropout)
         self.classify = nn.Linear(self.words.width, classes)
 
-    def forward(self, tokens: Ragged) -> torch.Tensor:
+    def forward(self, tokens: Ragged, labels: torch.Tensor | None = None) -> torch.Tensor:
         return self.classify(self.drop(self.read_words(tokens)))
 
     def read_words(self, tokens: Ragged) -> torch.Tensor:
-        ids = self.tensor(tokens.padded().T).contiguous()
+        return self.read_vectors(self.embed(self.with_dropped_words(tokens.padded().T)), tokens.lengths)
+
+    def with_dropped_words(self, padded: np.ndarray) -> torch.Tensor:
+        ids = self.tensor(padded).contiguous()
         if self.training and self.word_dropout:
             ids = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < self.word_dropout, UNKNOWN)
-        vectors = self.embed(ids)
+        return ids
+
+    def read_vectors(self, vectors: torch.Tensor, lengths: np.ndarray) -> torch.Tensor:
         if self.training:  # a mask for each word would cost a tenth of the step
             vectors = vectors * self.drop(torch.ones_like(vectors[0]))
-        return self.words(vectors, self.tensor(tokens.lengths))
+        return self.words(vectors, self.tensor(lengths))

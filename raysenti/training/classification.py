@@ -31,8 +31,8 @@ class Classification:
         return np.full(size, self.rows[self.lengths.argmax()])
 
     def loss(self, forward: nn.Module, rows: np.ndarray) -> torch.Tensor:
-        logits = forward(self.examples.tokens.take(rows))
         labels = self.network.tensor(self.examples.labels[rows]).long()
+        logits = forward(self.examples.tokens.take(rows), labels)
         return nn.functional.cross_entropy(logits.float(), labels, self.class_weights, reduction="sum")
 
     def assess(self) -> dict[str, float]:

@@ -1,7 +1,6 @@
 """Which settings to try next: the recipe's own first, then Optuna's choice, and never the same twice."""
 
 import itertools
-from typing import Literal
 
 import optuna
 from optuna.trial import TrialState
@@ -10,12 +9,12 @@ from raysenti.storage import Json
 from raysenti.tuning.space import Space
 from raysenti.tuning.sweep import Trial
 
-Method = Literal["optuna", "random"]
+METHODS = ("optuna", "random")
 RANDOM_TRIALS_FIRST = 6
 
 
 class Sampler:
-    def __init__(self, space: Space, method: Method, seed: int, earlier: list[Trial]) -> None:
+    def __init__(self, space: Space, method: str, seed: int, earlier: list[Trial]) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.space, self.asked = space, list[optuna.Trial]()
         self.random = optuna.samplers.RandomSampler(seed)

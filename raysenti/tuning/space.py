@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
@@ -18,7 +18,7 @@ Values = str | Sequence[Any]
 
 
 class Space:
-    def __init__(self, family: type[Model], recipe: str, fixed: Json, given: dict[str, Values]) -> None:
+    def __init__(self, family: type[Model], recipe: str, fixed: Json, given: Mapping[str, Values]) -> None:
         self.family, self.recipe, self.fixed = family, recipe, fixed
         self.base = self.model({})
         if both := given.keys() & fixed.keys():

@@ -3,8 +3,9 @@
 import math
 import shlex
 import time
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 from raysenti.cluster.capacity import Plan, cluster_capacity
 from raysenti.corpus.files import Sources
@@ -16,7 +17,7 @@ from raysenti.progress import say
 from raysenti.runs.run import RUN
 from raysenti.storage import Json
 from raysenti.training.job import Job
-from raysenti.tuning.sampler import Method, Sampler
+from raysenti.tuning.sampler import METHODS, Sampler
 from raysenti.tuning.search import Limits, Search, checkpoint_of
 from raysenti.tuning.space import Space, Values
 from raysenti.tuning.sweep import BEST_RUN, SWEEP, Sweep, Trial
@@ -40,10 +41,10 @@ def tune(
     *,
     recipe: str = "default",
     settings: dict[str, Any] | None = None,
-    space: dict[str, Values] | None = None,
+    space: Mapping[str, Values] | None = None,
     trials: int | None = None,
     budget: str | float | None = None,
-    search: Method | None = None,
+    search: str | None = None,
     early_stop: bool = True,
     workers: int | None = None,
     overwrite: bool = False,
@@ -58,7 +59,7 @@ def tune(
     deadline = started + seconds - SECONDS_TO_FINISH if seconds else None
     limits = Limits(_most_trials(trials, searched, is_open=bool(seconds) or recipe == "paper"), started, deadline)
     found = Data.find(data, chosen, but=out)
-    request = {"model": model, "recipe": recipe, "input": found.identity, "budget": seconds, "trials": trials}
+    request: Json = {"model": model, "recipe": recipe, "input": found.identity, "budget": seconds, "trials": trials}
     request |= {"space": searched.spelled(), "search": method, "early_stop": early_stop}
     request |= searched.base.requested() | chosen.model_dump()
     if SWEEP.is_done(out, request, overwrite):
@@ -107,10 +108,10 @@ def tune(
     return {"sweep": str(out), "run": str(out / BEST_RUN), **report}
 
 
-def _method(search: Method | None, recipe: str) -> Method:
+def _method(search: str | None, recipe: str) -> str:
     """Random draws never repeat, so they cover the paper's grid."""
-    if search and search not in get_args(Method):
-        raise unknown("search", search, get_args(Method))
+    if search and search not in METHODS:
+        raise unknown("search", search, METHODS)
     return search or ("random" if recipe == "paper" else "optuna")
 
 

@@ -1,4 +1,5 @@
 import json
+import urllib.parse
 import urllib.request
 from pathlib import Path
 
@@ -50,12 +51,12 @@ def test_tensorboard_has_every_trials_settings_and_curves(sweep):
         try:
             url = json.loads(command.stdout.readline())["url"]
 
-            def ask(path, body=None):
-                return json.load(urllib.request.urlopen(f"{url}data/{path}", body and json.dumps(body).encode()))
+            def ask(path):
+                return json.load(urllib.request.urlopen(f"{url}data/{path}"))
 
             def groups():
-                query = {"allowedStatuses": ["STATUS_UNKNOWN"], "sliceSize": 99}
-                return ask("plugin/hparams/session_groups", query)["sessionGroups"]
+                query = json.dumps({"allowedStatuses": ["STATUS_UNKNOWN"], "sliceSize": 99})
+                return ask(f"plugin/hparams/session_groups?request={urllib.parse.quote(query)}")["sessionGroups"]
 
             wait_for(lambda: len(ask("runs")) == 8 and len(groups()) == 8)
             assert url.startswith("http://127.0.0.1:")

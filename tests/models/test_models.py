@@ -10,6 +10,7 @@ from samples import FILLER, MODELS, corpus_rows, write
 
 import raysenti
 from raysenti.models import model_class
+from raysenti.models.evidence import Evidence
 from raysenti.models.hierarchical import split_sentences
 from raysenti.models.layers import AttentionPool, Encoder, LastState, MaxPool
 from raysenti.models.row_adam import RowAdam
@@ -31,6 +32,7 @@ def test_each_model_overfits_random_labels(model, tmp_path):
     rows = [{"text": " ".join(draw.choices(FILLER, k=9)), "label": draw.choice(["pos", "neg"])} for _ in range(36)]
     settings = {"epochs": 40, "patience": None, "min_count": 1}
     settings |= {} if model == "ngram" else {"dropout": 0, "word_dropout": 0, "lr": 0.01}
+    settings |= {"evidence": 0} if model == "bilstm" else {}  # which is made so that it cannot recall a review
     raysenti.prepare(write(tmp_path / "noise.csv", rows), tmp_path / "corpus")
     raysenti.train(tmp_path / "corpus", tmp_path / "run", model, settings=settings)
 
@@ -98,6 +100,18 @@ def test_sentences_end_after_a_run_of_marks_or_at_the_longest_length():
     stop = SENTENCE_END
     tokens = Ragged.from_lengths(np.array([START, 9, stop, stop, 9, stop, END, START, 9, 9, 9, 9, END]), [7, 6])
     assert split_sentences(tokens, longest=4).lengths.tolist() == [4, 3, 4, 2]
+
+
+def test_a_training_review_has_the_evidence_that_it_would_have_if_it_were_unseen():
+    tokens = Ragged.from_lengths(np.array([5, 6, 5, 6, 7, 5, 6, 8, 6, 7, 9], np.int32), [5, 3, 3])
+    with_it, without = Evidence(longest=3, bits=16, classes=2, width=4), Evidence(3, 16, 2, 4)
+    with_it.count(tokens, np.array([1, 0, 1]))
+    without.count(tokens, np.array([-1, 0, 1]))
+    without.load_state_dict(with_it.state_dict() | {"counts": without.counts})
+
+    ids = tokens.take(np.array([0])).padded().T
+    torch.testing.assert_close(with_it(ids, torch.tensor([1])), without(ids, None))
+    assert not torch.allclose(with_it(ids, None), without(ids, None))
 
 
 def test_row_adam_takes_the_steps_of_sparse_adam():

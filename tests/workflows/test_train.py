@@ -103,7 +103,7 @@ def test_a_run_from_a_newer_release_asks_for_an_upgrade(run, tmp_path):
         raysenti.load(tmp_path / "run")
 
 
-@pytest.mark.parametrize("model", ["ngram", "lstm"])
+@pytest.mark.parametrize("model", ["ngram", "lstm", "bilstm"])
 def test_nothing_in_a_model_depends_on_test_rows(model, tmp_path):
     rows = [row | {"split": "test" if number < 30 else "train"} for number, row in enumerate(reviews())]
     changed = [
