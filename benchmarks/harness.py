@@ -2,15 +2,17 @@
 
 import argparse
 import json
-import os
-import platform
-import re
 import subprocess
-from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+import raysenti
+from raysenti.corpus.store import Corpus
+from raysenti.report.markdown import page
 
 HERE = Path(__file__).parent
 RESULTS = HERE.parent / "results"
@@ -36,25 +38,15 @@ def split_of(corpus, split, columns=("text", "label")):
     return pa.concat_tables(corpus.batches(columns, pc.field("split") == split))
 
 
-def table(titles, rows):
-    lines = [titles, ["---"] * len(titles), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
-def with_interval(value, interval):
-    return f"{100 * value:.1f} ({100 * interval[0]:.1f} to {100 * interval[1]:.1f})"
+def sample_of(corpus, rows, fractions, scratch):
+    """A corpus of some training rows of another. They are also left in `sample.parquet`."""
+    train = split_of(Corpus.open(corpus), "train")
+    pq.write_table(train.take(np.random.default_rng(0).permutation(len(train))[:rows]), scratch / "sample.parquet")
+    raysenti.prepare(scratch / "sample.parquet", scratch / "corpus", fractions=fractions, ray=False)
+    return Corpus.open(scratch / "corpus")
 
 
 def publish(name, final, *paragraphs):
-    page = "\n\n".join([*paragraphs, _hardware()]) + "\n"
-    print(page)
+    print(page(*paragraphs))
     if final:
-        (RESULTS / f"{name}.md").write_text(page, encoding="utf-8")
-
-
-def _hardware():
-    info = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
-    named = re.search(r"model name\s*: (.*)", info)
-    cpu = (named[1] if named else platform.processor()) + (" with AVX-512" if "avx512f" in info else "")
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "ray", "numba", "pyarrow"))
-    return f"Measured on {os.cpu_count()} cores of an {cpu}, with Python {platform.python_version()}, {libraries}."
+        (RESULTS / f"{name}.md").write_text(page(*paragraphs), encoding="utf-8")

@@ -5,29 +5,28 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-import numpy as np
-import pyarrow.parquet as pq
-from harness import arguments, publish, run_peer, split_of, table
+from harness import arguments, publish, run_peer, sample_of
 
-import raysenti
 from raysenti import progress
+from raysenti.cluster.capacity import Plan
 from raysenti.cluster.session import connected
-from raysenti.corpus.store import Corpus
+from raysenti.location import Location
 from raysenti.mapping import map_here
 from raysenti.models.recurrent import Lstm
+from raysenti.report.markdown import table
 from raysenti.training.job import Job
-from raysenti.workflows.train import encode
-from raysenti.workflows.workers import Plan, fit_on
+from raysenti.workflows.material import Material
+from raysenti.workflows.workers import fit_on
 
-ROWS, ROUNDS, EPOCHS, WARM_UP_EPOCHS = 12_800, 3, 4, 2
+ROWS, ROUNDS, EPOCHS, WARM_UP_EPOCHS = 12_800, 3, 7, 4
 MODEL = Lstm(embedding=50, hidden=50, head=100, tail=198, epochs=EPOCHS, patience=None)
 ON_RAY = [(workers, batch_size) for batch_size in (64, 128) for workers in (1, 2)]
 
 
-def rate(plan, batch_size, examples):
+def rate(plan, batch_size, examples, scratch):
     """Reviews a second, once Ray's helpers have started and the kernels are compiled."""
     job = Job(MODEL.model_copy(update={"batch_size": batch_size}))
-    epochs = fit_on(plan, job, examples).history["epochs"][WARM_UP_EPOCHS:]
+    epochs = fit_on(plan, job, examples, Location.of(scratch)).history["epochs"][WARM_UP_EPOCHS:]
     return sum(epoch["rows"] for epoch in epochs) / sum(epoch["seconds"] for epoch in epochs)
 
 
@@ -36,19 +35,17 @@ def main():
     progress.console.quiet = True
     rates = defaultdict(list)
     with tempfile.TemporaryDirectory() as name:
-        scratch, rows = Path(name), split_of(Corpus.open(options.corpus), "train")
-        pq.write_table(rows.take(np.random.default_rng(0).permutation(len(rows))[:ROWS]), scratch / "sample.parquet")
-        raysenti.prepare(scratch / "sample.parquet", scratch / "corpus", fractions=(0.98, 0.01, 0.01))
-        corpus = Corpus.open(scratch / "corpus")
-        _, examples = encode(corpus, corpus.keys(), MODEL, map_here, scratch)
+        scratch = Path(name)
+        corpus = sample_of(options.corpus, ROWS, (0.98, 0.01, 0.01), scratch)
+        _, examples = Material(corpus).encode(MODEL, map_here, scratch / "tokens")
         for _ in range(ROUNDS):
             peer = run_peer(options.peers, "ludwig_lstm.py", scratch / "sample.parquet")
             rates[f"{peer['version']}, all cores", 64].append(peer["rate"])
-            rates["raysenti in one process, all cores", 64].append(rate(None, 64, examples))
+            rates["raysenti in one process, all cores", 64].append(rate(None, 64, examples, scratch))
             with connected(None):
                 for workers, size in ON_RAY:
                     name = f"raysenti on Ray Train, {workers} × 1 core"
-                    rates[name, size].append(rate(Plan(workers, 1, False), size, examples))
+                    rates[name, size].append(rate(Plan(workers, 1, False), size, examples, scratch))
 
     ludwig, in_process, one, two, one_at_128, two_at_128 = map(median, rates.values())
     lines = [[*name, f"{median(each):,.0f}", f"{min(each):,.0f} to {max(each):,.0f}"] for name, each in rates.items()]

@@ -8,14 +8,16 @@ from statistics import median
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import arguments, publish, run_peer, split_of, table, with_interval
+from harness import arguments, publish, run_peer, split_of
 
 import raysenti
 from raysenti import progress
 from raysenti.corpus.store import Corpus
+from raysenti.metrics import lead
+from raysenti.report.markdown import table, with_interval
 from raysenti.runs.scores import class_numbers, scores
 
-ROUNDS, TIMED_ROWS, RESAMPLES = 3, 25_000, 2000
+ROUNDS, TIMED_ROWS = 3, 25_000
 FASTTEXT = {"epochs": 5, "lr": 0.5}  # its default epochs; more gain nothing on dev, and its default rate underfits
 
 
@@ -23,14 +25,6 @@ def timed(work):
     started = time.perf_counter()
     result = work()
     return time.perf_counter() - started, result
-
-
-def paired_interval(difference, films):
-    """Of a mean difference between two models on the same rows, resampling films."""
-    _, film = np.unique(films, return_inverse=True)
-    sums, sizes = np.bincount(film, difference), np.bincount(film)
-    drawn = np.random.default_rng(0).integers(len(sums), size=(RESAMPLES, len(sums)))
-    return np.percentile(sums[drawn].sum(axis=1) / sizes[drawn].sum(axis=1), [2.5, 97.5])
 
 
 def compare(name, folder, split, peers, scratch):
@@ -66,11 +60,11 @@ def compare(name, folder, split, peers, scratch):
         lines.append(
             [model, f"{speeds[-1][0]:.2f}", f"{speeds[-1][1]:,.0f}", accuracy, f"{100 * score['macro_f1']:.1f}"]
         )
-    gain = right[0].astype(int) - right[1]
-    lead = with_interval(gain.mean(), paired_interval(gain, scored["group"].to_numpy()))
+    paired = lead(*right, scored["group"].to_numpy())
+    ahead = with_interval(paired["lead"], paired["interval"])
     (our_fit, our_rate), (their_fit, their_rate) = speeds
     lines.append(
-        ["Ratio, or paired lead", f"**{their_fit / our_fit:.1f}×**", f"**{our_rate / their_rate:.1f}×**", lead, ""]
+        ["Ratio, or paired lead", f"**{their_fit / our_fit:.1f}×**", f"**{our_rate / their_rate:.1f}×**", ahead, ""]
     )
     return [
         f"## {name}: {len(train):,} reviews to train, {len(scored):,} in {split}",

@@ -9,7 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from harness import arguments, publish, run_peer, table
+from harness import arguments, publish, run_peer
+
+from raysenti.report.markdown import table
 
 PEER_PAGES = 1500
 MODELS = {"ngram": [], "lstm": ["--set", "epochs=1"]}

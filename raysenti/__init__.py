@@ -12,10 +12,23 @@ if TYPE_CHECKING:
     from raysenti.workflows.loading import load
     from raysenti.workflows.predict import predict
     from raysenti.workflows.prepare import prepare
+    from raysenti.workflows.reproduce_attention import reproduce_attention
     from raysenti.workflows.train import train
     from raysenti.workflows.tune import tune
 
-__all__ = ["UserError", "dashboard", "demo", "evaluate", "fetch", "load", "predict", "prepare", "train", "tune"]
+__all__ = [
+    "UserError",
+    "dashboard",
+    "demo",
+    "evaluate",
+    "fetch",
+    "load",
+    "predict",
+    "prepare",
+    "reproduce_attention",
+    "train",
+    "tune",
+]
 _MODULES = {name: f"workflows.{name}" for name in __all__} | {
     "UserError": "errors",
     "load": "workflows.loading",

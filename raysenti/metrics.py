@@ -18,16 +18,15 @@ def score(probabilities: np.ndarray, labels: np.ndarray, films: np.ndarray, clas
     per_class = _per_class(confusion)
     macro = {name: float(_macro(values, confusion)) for name, values in per_class.items()}
 
-    distinct, units = np.unique(films, return_inverse=True)
-    by_film = FEWEST_FILMS_TO_RESAMPLE <= len(distinct) < len(labels)
-    resampled = _resample(cells, units if by_film else np.arange(len(labels)), len(classes))
+    kinds, frequency, unit = _kinds_of_unit(cells, len(classes) ** 2, films)
+    resampled = _resampled(kinds, frequency).reshape(RESAMPLES, *confusion.shape)
     return {
         "rows": len(labels),
         "accuracy": float(_accuracy(confusion)),
         "interval": _interval(_accuracy(resampled)),
         "macro_f1": macro["f1"],
         "macro_f1_interval": _interval(_macro(_per_class(resampled)["f1"], resampled)),
-        "resampled": "films" if by_film else "reviews",
+        "resampled": unit,
         "loss": log_loss(probabilities, labels),
         "calibration_error": calibration_error(probabilities, labels),
         "majority_baseline": float(support.max() / len(labels)),
@@ -39,6 +38,19 @@ def score(probabilities: np.ndarray, labels: np.ndarray, films: np.ndarray, clas
         "macro": macro,
         "weighted": {name: float(np.average(values, weights=support)) for name, values in per_class.items()},
         "confusion": confusion.tolist(),
+    }
+
+
+def lead(right: np.ndarray, other_right: np.ndarray, films: np.ndarray) -> dict[str, Any]:
+    """How much more often one model is right than another on the same rows, and the chance of that by luck."""
+    kinds, frequency, _ = _kinds_of_unit(1 + right.astype(np.int64) - other_right, 3, films)
+    gains, drawn = kinds[:, 2] - kinds[:, 0], _resampled(kinds, frequency)
+    swapped = np.random.default_rng(0).binomial(frequency, 0.5, (RESAMPLES, len(kinds)))
+    as_large = np.abs((frequency - 2 * swapped) @ gains) >= abs(frequency @ gains)
+    return {
+        "lead": float(frequency @ gains / len(right)),
+        "interval": _interval((drawn[:, 2] - drawn[:, 0]) / drawn.sum(axis=1)),
+        "p": float((as_large.sum() + 1) / (RESAMPLES + 1)),
     }
 
 
@@ -75,15 +87,21 @@ def _macro(values: np.ndarray, confusion: np.ndarray) -> np.ndarray:
     return values.mean(axis=-1, where=occurs)
 
 
-def _resample(cells: np.ndarray, units: np.ndarray, classes: int) -> np.ndarray:
-    """Confusion matrices of data sets made by drawing whole units with replacement."""
-    count, size = units.max() + 1, classes**2
-    of_each_unit = np.bincount(units * size + cells, minlength=count * size).reshape(count, size)
-    # Units with equal matrices are interchangeable, so a million single reviews are nine kinds.
+def _kinds_of_unit(cells: np.ndarray, size: int, films: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
+    """A unit is a film, or else a review. Those with equal counts in each cell are interchangeable, so a million
+    single reviews are a few kinds. Returns the kinds, how many units are of each, and what a unit is."""
+    distinct, units = np.unique(films, return_inverse=True)
+    by_film = FEWEST_FILMS_TO_RESAMPLE <= len(distinct) < len(cells)
+    units = units if by_film else np.arange(len(cells))
+    of_each_unit = np.bincount(units * size + cells, minlength=(units.max() + 1) * size).reshape(-1, size)
     kinds, frequency = np.unique(of_each_unit, axis=0, return_counts=True)
-    random = np.random.default_rng(0)
-    drawn = [random.multinomial(count, frequency / count) @ kinds for _ in range(RESAMPLES)]
-    return np.reshape(drawn, (RESAMPLES, classes, classes))
+    return kinds, frequency, "films" if by_film else "reviews"
+
+
+def _resampled(kinds: np.ndarray, frequency: np.ndarray) -> np.ndarray:
+    """The counts of data sets made by drawing whole units with replacement."""
+    random, units = np.random.default_rng(0), frequency.sum()
+    return np.array([random.multinomial(units, frequency / units) @ kinds for _ in range(RESAMPLES)])
 
 
 def _interval(values: np.ndarray) -> list[float]:

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+import scipy.stats
 from scipy.special import softmax
 from sklearn import metrics as reference
 
 from raysenti.calibration import calibrated, fit_temperature
-from raysenti.metrics import calibration_error, score
+from raysenti.metrics import calibration_error, lead, score
 
 CLASSES = ["negative", "neutral", "positive"]
 
@@ -55,3 +56,12 @@ def test_calibration_recovers_the_temperature():
 def test_a_small_dev_set_without_mistakes_does_not_yield_certainty():
     logits, labels = np.array([[1.0, 0.0], [0.0, 1.0]] * 4), np.array([0, 1] * 4)
     assert calibrated(logits, fit_temperature(logits, labels)).max() == pytest.approx(0.9, abs=0.01)
+
+
+def test_a_paired_lead_agrees_with_the_sign_test_and_weighs_films_as_one():
+    right, other = np.repeat([[1, 0], [0, 1], [1, 1]], [60, 40, 900], axis=0).T.astype(bool)
+    by_review = lead(right, other, np.arange(1000))
+    assert by_review["lead"] == 0.02
+    assert by_review["p"] == pytest.approx(scipy.stats.binomtest(60, 100).pvalue, abs=0.015)
+    assert by_review["interval"] == pytest.approx([0.0004, 0.0396], abs=0.002)
+    assert lead(right, other, np.arange(1000) // 20)["p"] > 0.9

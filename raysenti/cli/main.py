@@ -191,6 +191,33 @@ def predict(
 
 
 @app.command()
+@with_flags(CorpusOptions)
+def reproduce_attention(
+    data: Data,
+    out: Annotated[str, typer.Option(help="The folder for the runs and the sweep.")],
+    results: Annotated[str | None, typer.Option(help="The folder for the page; by default inside --out.")] = None,
+    workers: Workers = None,
+    sweep_budget: Annotated[str, typer.Option(help="The time for the paper's search.")] = "5m",
+    overwrite: Overwrite = False,
+    address: Address = None,
+    as_json: AsJson = False,
+    **flags: Any,
+) -> None:
+    """Train Li and Kwong's models and ours, and test whether attention helps."""
+    report = raysenti.reproduce_attention(
+        data,
+        out,
+        results=results,
+        workers=workers,
+        sweep_budget=sweep_budget,
+        overwrite=overwrite,
+        address=address,
+        **given(flags),
+    )
+    show.result(report, show.reproduction, as_json)
+
+
+@app.command()
 def fetch(
     name: Annotated[str, typer.Argument(metavar="imdb")],
     out: Annotated[str, typer.Option(help="The folder for the archive.")] = ".",
@@ -201,12 +228,10 @@ def fetch(
     show.result(raysenti.fetch(name, out, url=url), show.download, as_json)
 
 
-def main(
-    arguments: list[str] | None = None, defaults: dict[str, Any] | None = None, program: typer.Typer = app
-) -> None:
+def main(arguments: list[str] | None = None, defaults: dict[str, Any] | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that Ray and scratch files are cleared away
     try:
-        program(arguments, prog_name="raysenti", default_map=defaults)
+        app(arguments, prog_name="raysenti", default_map=defaults)
     except UserError as error:
         show.error(str(error))
         sys.exit(USERS_MISTAKE)

@@ -72,6 +72,8 @@ def sweep(report: Json) -> None:
     )
     counts = ", ".join(f"{count} {status}" for status, count in Counter(t["status"] for t in report["trials"]).items())
     _line(f"Trials: {counts}, in {report['seconds']:.0f} s. Trial {report['best']['number']} has the lowest dev loss.")
+    if report["stopped_by"] == "budget":
+        _line("The budget cut that trial short, so a larger --budget should give a better model.")
     _scores(report["test"], "the test split")
     _line(f"The sweep is in {report['sweep']}")
     _next("predict", report["sweep"], "--text", "A slow start, but what an ending!")
@@ -121,6 +123,18 @@ def demo(report: Json) -> None:
     _line(f"{report['best']} is the better on dev. It says:")
     _previews(report["predictions"], "text")
     _next("predict", report["best"], "--text", "A slow start, but what an ending!")
+
+
+def reproduction(report: Json) -> None:
+    _table(
+        ["model", "recipe", "dev", "test"],
+        (
+            [name, recipe, *(f"{run[split]['accuracy']:.1%}" for split in ("dev", "test"))]
+            for recipe in ("paper", "default")
+            for name, run in report[recipe].items()
+        ),
+    )
+    _line(f"The page is {report['page']}, and the runs are in {report['out']}")
 
 
 def download(report: Json) -> None:

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from ray.train import FailureConfig, RunConfig, ScalingConfig
 from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer
 
-from raysenti.cluster.capacity import Plan
+from raysenti.cluster.capacity import Plan, cluster_capacity
 from raysenti.cluster.mailbox import Mailbox
 from raysenti.cluster.nodes import living_nodes, may_grow, storage_in
 from raysenti.cluster.session import LOOPBACK
@@ -63,6 +64,7 @@ def trial_on_ray(job: Job, examples: ray.ObjectRef, plan: Plan, work: Location) 
 def _train(job: Job, examples: ray.ObjectRef, plan: Plan, work: Location, mailbox: Mailbox) -> Fitted:
     nodes = living_nodes()
     is_alone = len(nodes) == 1 and not may_grow()
+    plan = replace(plan, workers=min(plan.workers, cluster_capacity().most_workers or 1))  # a node may have gone since
 
     def attempt(workers: int | tuple[int, int], restarts: int) -> Fitted:
         trainer = TorchTrainer(

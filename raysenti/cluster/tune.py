@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+import time
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
@@ -25,7 +26,9 @@ from raysenti.tuning.search import Search
 from raysenti.tuning.sweep import Trial
 
 RESTARTS = 2
-ONE_GOES_ON_OF = 3
+ONE_GOES_ON_OF, RUNGS = 3, (1, 3)
+GRACE_SECONDS = 60
+"""Trials keep to the deadline themselves. Past this, Tune ends those that the cluster has left waiting."""
 OVERSEER = {"memory": 64 << 20}
 """What a trial holds while Ray Train's workers do its work. Were it a CPU, those could starve."""
 
@@ -39,7 +42,10 @@ def run_trials(
     work: Location,
 ) -> None:
     """`examples` are by `Model.tokenisation`. They are in the object store once, for all trials."""
-    at_once = max(1, cluster_capacity().most_workers // (plan.workers * plan.cpus_each))
+    at_once, deadline = (
+        min(search.most_at_once, cluster_capacity().most_workers // plan.workers),
+        search.limits.deadline,
+    )
     shared = {"tokens": {key: ray.put(each) for key, each in examples.items()}, "plan": plan, "work": work}
     resources = {"CPU": plan.cpus_each, "GPU": int(plan.use_gpu)} if plan.workers == 1 else OVERSEER
     settings = {
@@ -55,6 +61,7 @@ def run_trials(
                 scheduler=_asha(search.sweep.trials) if early_stop else None,
                 num_samples=sys.maxsize,
                 max_concurrent_trials=at_once,
+                time_budget_s=deadline and max(0, deadline - time.time()) + GRACE_SECONDS,
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
@@ -70,13 +77,18 @@ def run_trials(
 
 def _asha(earlier: list[Trial]) -> ASHAScheduler:
     """It is shown the trials of an interrupted sweep again, so that the next ones have the same to beat."""
-    asha = ASHAScheduler("look", "dev_loss", "min", LOOKS, reduction_factor=ONE_GOES_ON_OF, stop_last_trials=False)
+    asha = ASHAScheduler("rung", "dev_loss", "min", LOOKS, reduction_factor=ONE_GOES_ON_OF, stop_last_trials=False)
     for trial in earlier:
         stand_in = SimpleNamespace(trial_id=f"earlier-{trial.number}")
         asha.on_trial_add(None, stand_in)
         for look in trial.looks if trial.status != "running" else []:
-            asha.on_trial_result(None, stand_in, look)
+            asha.on_trial_result(None, stand_in, look | _rung(look["look"]))
     return asha
+
+
+def _rung(look: int) -> dict[str, int]:
+    """ASHA would take a resumed trial's first look, however late, for its score at the rung before."""
+    return {"rung": look} if look in RUNGS else {}
 
 
 class _Searcher(tune.search.Searcher):
@@ -101,7 +113,8 @@ class _Searcher(tune.search.Searcher):
         if "look" in result and (not trial.looks or trial.looks[-1]["look"] != result["look"]):
             self.on_trial_result(trial_id, result)
         died = f"Its process died {RESTARTS + 1} times, perhaps for lack of memory."
-        self.search.end(trial, died if error else result.get("error"))
+        if error or "error" in result or trial.looks:  # or else Tune ended it while it waited
+            self.search.end(trial, died if error else result.get("error"))
 
     def save(self, checkpoint_path: str) -> None:
         """The sweep's own record holds all there is."""
@@ -119,7 +132,7 @@ class _Trial(tune.Trainable):
         except Exception as error:  # it would fail alike if tried again
             cause = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
             return {"error": cause, "dev_loss": math.nan, "done": True}
-        return {"look": look.number, **look.figures, "done": look.number == LOOKS}
+        return {"look": look.number, **look.figures, **_rung(look.number), "done": look.number == LOOKS}
 
     def reset_config(self, new_config: dict[str, Job]) -> bool:
         self.cleanup()

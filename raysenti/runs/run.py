@@ -20,11 +20,12 @@ from raysenti.models.base import Model, Scorer, Weights
 from raysenti.storage import Json, Kind
 from raysenti.text.markup import plain_text
 from raysenti.text.tokenizer import Tokenizer
+from raysenti.version import __version__
 
 RUN = Kind("run", format=1)
 WEIGHTS_FILE, SEEN_FILE, PREDICTIONS_FILE = "weights.safetensors", "seen.npy", "test_predictions.parquet"
 METRICS_FILE = "metrics.json"
-LIBRARIES = ("raysenti", "torch", "ray", "numpy", "pyarrow")
+LIBRARIES = ("torch", "ray", "numpy", "pyarrow")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +58,7 @@ class Run:
             "settings": self.model.model_dump(),
             "labels": self.labels,
             "temperature": self.temperature,
-            "versions": {library: version(library) for library in LIBRARIES},
+            "versions": {"raysenti": __version__} | {library: version(library) for library in LIBRARIES},
         }
         RUN.seal(folder, request, contents)
 

@@ -1,12 +1,15 @@
 """Scoring a run's probabilities against a corpus's rows."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from raysenti import metrics
+from raysenti.runs.run import PREDICTIONS_FILE
 from raysenti.storage import Json
 from raysenti.text.hashing import fingerprints
 
@@ -17,6 +20,16 @@ def class_numbers(rows: pa.Table, labels: Sequence[str]) -> np.ndarray:
 
 
 def scores(probabilities: np.ndarray, rows: pa.Table, labels: Sequence[str]) -> Json:
+    return metrics.score(probabilities, class_numbers(rows, labels), _films(rows), labels)
+
+
+def lead_on_test(run: Path, other: Path) -> Json:
+    """The two must have been trained on one corpus."""
+    ours, theirs = (pq.read_table(folder / PREDICTIONS_FILE) for folder in (run, other))
+    right, other_right = (np.array(pc.equal(rows["prediction"], rows["label"])) for rows in (ours, theirs))
+    return metrics.lead(right, other_right, _films(ours))
+
+
+def _films(rows: pa.Table) -> np.ndarray:
     """A review without a film counts as a film of its own."""
-    films = np.where(rows["group"].is_valid(), fingerprints(rows["group"]), np.arange(len(rows), dtype=np.uint64))
-    return metrics.score(probabilities, class_numbers(rows, labels), films, labels)
+    return np.where(rows["group"].is_valid(), fingerprints(rows["group"]), np.arange(len(rows), dtype=np.uint64))

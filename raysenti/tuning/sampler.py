@@ -19,7 +19,8 @@ class Sampler:
         self.space, self.asked = space, list[optuna.Trial]()
         self.random = optuna.samplers.RandomSampler(seed)
         guided = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS_FIRST)
-        self.chosen = guided if method == "optuna" else self.random
+        self.learns = method == "optuna"
+        self.chosen = guided if self.learns else self.random
         self.study = optuna.create_study(sampler=self.chosen)
         for trial in earlier:
             self.study.enqueue_trial(trial.settings)

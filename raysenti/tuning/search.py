@@ -1,5 +1,6 @@
 """A sweep under way. It hands out trials while the limits allow, and keeps the record of what they report."""
 
+import math
 import time
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from raysenti.tuning import curves
 from raysenti.tuning.sampler import Sampler
 from raysenti.tuning.sweep import Sweep, Trial
 
+FEW_AT_ONCE, MOST_AT_ONCE = 4, 64
 SHORTEST_USEFUL_SHARE = 1 / 3
 """Of a whole trial's time. With less than that left, a new one would not win."""
 
@@ -36,6 +38,7 @@ class Search:
             return self.interrupted.pop(0)
         if len(trials) >= self.limits.trials or (trials and not self._has_time()):
             return None
+        checkpoint_of(len(trials) + 1, self.checkpoints).delete()  # of a sweep whose folder was removed
         trials.append(Trial(len(trials) + 1, self.sampler.ask()))
         self.sweep.save()
         curves.write_settings(self.sweep.folder, trials[-1])
@@ -57,6 +60,16 @@ class Search:
             if beaten and beaten is not self.sweep.best:
                 checkpoint_of(beaten.number, self.checkpoints).delete()
         say(f"Trial {trial.number} ({trial}) {self._outcome(trial)}")
+
+    def close(self) -> None:
+        for trial in self.sweep.trials:
+            if trial.status == "running":
+                self.end(trial, "The budget ran out while it waited for the cluster.")
+
+    @property
+    def most_at_once(self) -> int:
+        """Optuna learns nothing from the trials that it draws together."""
+        return int(min(MOST_AT_ONCE, max(FEW_AT_ONCE, self.limits.trials / 3) if self.sampler.learns else math.inf))
 
     def _has_time(self) -> bool:
         whole = min((trial.seconds for trial in self.sweep.trials if trial.status == "finished"), default=0)

@@ -1,5 +1,6 @@
 """A sweep's folder: a manifest that lists the trials as they end, their curves, and at last the best run."""
 
+import re
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
@@ -42,7 +43,7 @@ class Sweep:
         if before and before.get(UNFINISHED) and not changes_from(before["request"], request):
             self.trials = [Trial(**trial) for trial in before["trials"]]
         elif before:
-            (folder / CURVES).delete()
+            self._delete_curves()
 
     @property
     def best(self) -> Trial | None:
@@ -59,10 +60,16 @@ class Sweep:
     def abandon(self) -> None:
         """With nothing to keep, the folder is free for another try, unless it holds an earlier sweep's run."""
         self.trials = []
-        (self.folder / CURVES).delete()
+        self._delete_curves()
         self.save()
         if len(self.folder.children()) == 1:
             self.folder.delete()
+
+    def _delete_curves(self) -> None:
+        children = (self.folder / CURVES).children()
+        ours = [child for child in children if re.fullmatch(r"trial-\d+", child.name)]
+        for place in [self.folder / CURVES] if ours == children else ours:
+            place.delete()
 
     def _write(self, contents: Json) -> None:
         SWEEP.write_manifest(self.folder, {**contents, "request": self.request, "files": {}})

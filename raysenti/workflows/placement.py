@@ -44,8 +44,13 @@ class Placement:
         """Any node may have to write or read a checkpoint in `work`."""
         if self.is_local or not self.use_ray(gains=True):
             return
-        from raysenti.cluster.nodes import nodes_that_cannot_see
+        from raysenti.cluster.nodes import living_nodes, may_grow, nodes_that_cannot_see
 
+        if may_grow() and len(living_nodes()) == 1 and not out.is_remote:
+            raise UserError(
+                f"Several nodes need shared storage, and those yet to start may not see {out}. "
+                "Give an s3:// URI or, if they all mount that folder, have one running so that this can be checked."
+            )
         marker = work / f"marker-{uuid.uuid4().hex}"
         marker.write(b"")
         try:

@@ -62,9 +62,10 @@ def train(
         material = Material(found.prepared(chosen, placement))
         rows = len(material.rows["train"])
         config = config.sized_for(rows)
-        plan = plan_workers(workers, config, rows, seconds, placement)
-
+        # First, since a Ray that starts only for the workers would tokenise more slowly than threads do.
         tokenizer, examples = material.encode(config, placement.mapper(), placement.scratch / "tokens")
+
+        plan = plan_workers(workers, config, rows, seconds, placement)
         say(f"Training {model} on {rows:,} reviews, {plan or 'in this process'}")
         job = Job(config, chosen.seed, deadline, checkpoints / f"run{CHECKPOINT_SUFFIX}", every)
         report = material.save_run(folder, request, config, tokenizer, fit_on(plan, job, examples, work), started)

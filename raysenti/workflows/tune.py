@@ -57,7 +57,11 @@ def tune(
     searched = Space(model_class(model), recipe, settings or {}, space or {})
     method = _method(search, recipe)
     deadline = started + seconds - SECONDS_TO_FINISH if seconds else None
-    limits = Limits(_most_trials(trials, searched, is_open=bool(seconds) or recipe == "paper"), started, deadline)
+    limits = Limits(
+        _most_trials(trials, searched, is_open=bool(seconds) or (recipe == "paper" and searched.size < math.inf)),
+        started,
+        deadline,
+    )
     found = Data.find(data, chosen, but=out)
     request: Json = {"model": model, "recipe": recipe, "input": found.identity, "budget": seconds, "trials": trials}
     request |= {"space": searched.spelled(), "search": method, "early_stop": early_stop}
@@ -69,7 +73,7 @@ def tune(
     with (
         workspace(out) as work,
         resumable(work, out, request, overwrite) as checkpoints,
-        placed(True, address, dashboard=True) as placement,
+        placed(None, address, dashboard=True) as placement,
     ):
         require_workers(workers, placement)
         placement.require_shared(work, out)
@@ -83,6 +87,7 @@ def tune(
             config = searched.model(trial.settings).sized_for(len(material.rows["train"]))
             return Job(config, chosen.seed, deadline, checkpoint_of(trial.number, checkpoints), is_trial=True)
 
+        placement.use_ray(gains=True)
         from raysenti.cluster.tune import run_trials
 
         sweep, plan = Sweep(out, request), Plan(workers or 1, 1, use_gpu=cluster_capacity().gpus > 0)
@@ -93,7 +98,9 @@ def tune(
         run_trials(under_way, job_of, {key: each for key, (_, each) in encoded.items()}, plan, early_stop, work)
 
         best = _winner(sweep)
-        job = replace(job_of(best), deadline=None, is_trial=False)  # its checkpoint leaves nothing to do but score
+        under_way.close()
+        # Its checkpoint leaves nothing to do but score. Should that be lost, it trains again, for about as long.
+        job = replace(job_of(best), deadline=time.time() + 2 * best.seconds + SECONDS_TO_FINISH, is_trial=False)
         tokenizer, examples = encoded[job.model.tokenisation]
         fitted = fit_on(replace(plan, workers=1) if plan.use_gpu else None, job, examples, work)
         with workspace(out / BEST_RUN) as beside, RUN.publishing(out / BEST_RUN, beside) as folder:
@@ -124,6 +131,8 @@ def _most_trials(asked: int | None, space: Space, is_open: bool) -> float:
 def _winner(sweep: Sweep) -> Trial:
     if sweep.best:
         return sweep.best
-    errors = [f"Trial {trial.number} failed: {trial.error}" for trial in sweep.trials if trial.error]
+    if not all(trial.error for trial in sweep.trials):
+        raise UserError("No trial ran to its end in time. Check that the cluster has room, or give a larger --budget.")
+    first = sweep.trials[0]
     sweep.abandon()
-    raise UserError(f"No trial ran to its end. {errors[0]}")
+    raise UserError(f"No trial ran to its end. The first failed: {first.error}")

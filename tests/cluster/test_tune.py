@@ -1,4 +1,5 @@
 import json
+import re
 import urllib.parse
 import urllib.request
 from pathlib import Path
@@ -104,3 +105,14 @@ def test_a_trial_of_two_workers_frees_its_cpus_when_it_is_stopped(corpus, tmp_pa
     report = raysenti.tune(corpus, tmp_path / "sweep", "lstm", settings=QUICK, space=space, workers=2)
     assert ([trial["status"] for trial in report["trials"]], report["workers"]) == (["finished", "stopped"], 2)
     assert wait_for(lambda: ray.available_resources().get("CPU") == ray.cluster_resources()["CPU"], seconds=30)
+
+
+def test_the_reproduction_writes_every_row_and_both_plots(corpus, tmp_path):
+    report = raysenti.reproduce_attention(corpus, tmp_path, sweep_budget=1, ray=False)
+    page = Path(report["page"]).read_text()
+    for name, run in (*report["paper"].items(), *report["default"].items()):
+        assert re.search(rf"`{name}` .*\| {100 * run['test']['accuracy']:.1f} \(", page)
+    assert raysenti.load(report["paper"]["attention-75"]["run"]).model.attention_units == 75
+    first, (lstm, attention) = report["leads"][0], (report["paper"][name]["test"] for name in ("lstm", "attention-25"))
+    assert first["lead"] == pytest.approx(attention["accuracy"] - lstm["accuracy"])
+    assert [(tmp_path / "results" / name).read_bytes()[1:4] for name in re.findall(r"\]\((.*)\)", page)] == [b"PNG"] * 2

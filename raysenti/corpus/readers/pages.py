@@ -19,7 +19,7 @@ from raysenti.corpus.readers.layouts import IMDB_LAYOUTS, NEXT_JS, Fields, Layou
 from raysenti.corpus.values import for_each_distinct
 from raysenti.errors import UserError
 
-BYTES_A_BATCH = 32 << 20
+BYTES_A_BATCH = 16 << 20
 PERSONAL = ("author", "location")
 _FIELDS = ("id", "text", "summary", "rating", "date", "film", "helpfulness", "helpful", "unhelpful")
 _TEXT_COLUMNS = ("id", "group", "group_name", "summary", "text", "rating", "date")
