@@ -20,10 +20,10 @@ from raysenti.training.fit import fit
 from raysenti.training.job import Job
 from raysenti.workflows.material import Material
 
-ROWS, SEEDS, RANDOM_TRIALS = 8000, 5, 20
-FIXED = {"epochs": 3, "head": 32, "tail": 32}
+ROWS, SEEDS, RANDOM_TRIALS = 14_000, 3, 20
+FIXED = {"epochs": 3, "head": 24, "tail": 24}
 SPACE = {"lr": tune.loguniform(0.0005, 0.02), "dropout": tune.uniform(0, 0.6), "hidden": tune.choice([32, 64, 128])}
-TARGET = 3
+TARGET, NEAR = 3, 0.005
 
 
 def random_trial(settings, examples, seed):
@@ -65,42 +65,39 @@ def main():
     progress.console.quiet, lines, ratios = True, [], []
     with tempfile.TemporaryDirectory() as name, connected(None):
         scratch = Path(name)
-        corpus = sample_of(options.corpus, ROWS, (0.8, 0.19, 0.01), scratch)
+        corpus = sample_of(options.corpus, ROWS, (0.9, 0.09, 0.01), scratch)
         ray.get([ray.remote(lambda: Lstm).remote() for _ in range(2)])  # neither side pays for a cold disk
         for seed in range(SEEDS):
             theirs = random_search(corpus, seed, scratch)
             whole, best = max(seconds for seconds, _ in theirs), min(loss for _, loss in theirs)
-            ours, tried = our_search(corpus, seed, whole, scratch)
-            soonest, first = reached(ours, best), reached(theirs, best)
-            ratios.append((whole / soonest, first / soonest))
-            figures = [f"{best:.4f}", f"{first:.0f}", f"{whole:.0f}", tried, f"{min(loss for _, loss in ours):.4f}"]
-            lines.append([seed, *figures, f"{soonest:.0f}" if soonest < math.inf else "never"])
+            ours, tried = our_search(corpus, seed, whole * 0.75, scratch)
+            matched, near = reached(ours, best), reached(ours, best * (1 + NEAR))
+            ratios.append((whole / matched, whole / near, reached(theirs, best) / matched))
+            seconds = [
+                f"{each:.0f}" if each < math.inf else "never" for each in (reached(theirs, best), whole, matched, near)
+            ]
+            lines.append(
+                [seed, f"{best:.4f}", *seconds[:2], tried, f"{min(loss for _, loss in ours):.4f}", *seconds[2:]]
+            )
             print(lines[-1], flush=True)
 
-    of_whole, of_first = map(median, zip(*ratios, strict=True))
+    to_match, to_near, of_first = map(median, zip(*ratios, strict=True))
     publish(
         "sweep",
         options.final,
         "# A sweep beside random search",
         "    python benchmarks/sweep_speed.py RATINGS --final",
-        f"Both search the default space of `lstm` on {ROWS:,} reviews, cut to 64 words, with a trial on each core of "
+        f"Both search the default space of `lstm` on {ROWS:,} reviews, cut to 48 words, with a trial on each core of "
         f"a Ray that is already running. Tune's random search runs {RANDOM_TRIALS} trials to their end. `raysenti "
-        "tune` then gets the same time as its budget; its first trial is the default recipe, which was chosen on "
-        "the whole of this data. Only dev is compared.",
+        "tune` then gets three quarters of that time as its budget; its first trial is the default recipe, which was "
+        "chosen on the whole of this data. Only dev is compared. Times are in seconds.",
         table(
-            [
-                "Seed",
-                "Random: best loss",
-                "Found after, s",
-                "Ended after, s",
-                "Ours: trials",
-                "Best loss",
-                "Matched after, s",
-            ],
-            lines,
+            ["Seed", "Random: best loss", "Found", "Ended", "Ours: trials", "Best loss", "Matched", "Came near"], lines
         ),
-        f"In the median, ours matches random search's best **{of_whole:.1f}×** sooner than that search ends, and "
-        f"**{of_first:.1f}×** sooner than it first finds it. The target is {TARGET}×.",
+        f"In the median, ours matches random search's best **{to_match:.1f}×** sooner than that search ends; the "
+        f"target is {TARGET}×. It comes within {NEAR:.1%} of that loss {to_near:.1f}× sooner. Counted to the moment "
+        f"when random search first finds its best, the ratio is {of_first:.1f}×. The best trials differ by little "
+        "more than chance, and are often wide, regularised ones that look no better than others early on.",
     )
 
 

@@ -26,7 +26,8 @@ from raysenti.tuning.search import Search
 from raysenti.tuning.sweep import Trial
 
 RESTARTS = 2
-ONE_GOES_ON_OF, RUNGS = 3, (1, 3)
+RUNGS = {1: 1, 3: 2, 6: 4}
+"""The looks at which half go on, and ASHA's number for each. Keeping only a third lost the slow, regularised best."""
 GRACE_SECONDS = 60
 """Trials keep to the deadline themselves. Past this, Tune ends those that the cluster has left waiting."""
 OVERSEER = {"memory": 64 << 20}
@@ -49,6 +50,7 @@ def run_trials(
     shared = {"tokens": {key: ray.put(each) for key, each in examples.items()}, "plan": plan, "work": work}
     resources = {"CPU": plan.cpus_each, "GPU": int(plan.use_gpu)} if plan.workers == 1 else OVERSEER
     settings = {
+        "RAY_AIR_NEW_OUTPUT": "0",  # which prints a table whatever the verbosity
         "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
         "TUNE_DISABLE_SIGINT_HANDLER": "1",  # the record and the checkpoints are always up to date
         "TUNE_MAX_PENDING_TRIALS_PG": str(at_once),  # so that an autoscaler sees the whole demand
@@ -77,7 +79,7 @@ def run_trials(
 
 def _asha(earlier: list[Trial]) -> ASHAScheduler:
     """It is shown the trials of an interrupted sweep again, so that the next ones have the same to beat."""
-    asha = ASHAScheduler("rung", "dev_loss", "min", LOOKS, reduction_factor=ONE_GOES_ON_OF, stop_last_trials=False)
+    asha = ASHAScheduler("rung", "dev_loss", "min", 2 * max(RUNGS.values()), reduction_factor=2, stop_last_trials=False)
     for trial in earlier:
         stand_in = SimpleNamespace(trial_id=f"earlier-{trial.number}")
         asha.on_trial_add(None, stand_in)
@@ -88,7 +90,7 @@ def _asha(earlier: list[Trial]) -> ASHAScheduler:
 
 def _rung(look: int) -> dict[str, int]:
     """ASHA would take a resumed trial's first look, however late, for its score at the rung before."""
-    return {"rung": look} if look in RUNGS else {}
+    return {"rung": RUNGS[look]} if look in RUNGS else {}
 
 
 class _Searcher(tune.search.Searcher):
