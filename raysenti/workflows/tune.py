@@ -57,11 +57,7 @@ def tune(
     searched = Space(model_class(model), recipe, settings or {}, space or {})
     method = _method(search, recipe)
     deadline = started + seconds - SECONDS_TO_FINISH if seconds else None
-    limits = Limits(
-        _most_trials(trials, searched, is_open=bool(seconds) or (recipe == "paper" and searched.size < math.inf)),
-        started,
-        deadline,
-    )
+    limits = Limits(_most_trials(trials, searched, seconds), started, deadline)
     found = Data.find(data, chosen, but=out)
     request: Json = {"model": model, "recipe": recipe, "input": found.identity, "budget": seconds, "trials": trials}
     request |= {"space": searched.spelled(), "search": method, "early_stop": early_stop}
@@ -122,10 +118,11 @@ def _method(search: str | None, recipe: str) -> str:
     return search or ("random" if recipe == "paper" else "optuna")
 
 
-def _most_trials(asked: int | None, space: Space, is_open: bool) -> float:
+def _most_trials(asked: int | None, space: Space, budget: float | None) -> float:
     if asked is not None and asked < 1:
         raise UserError(f"--trials cannot be {asked}. Give 1 or more.")
-    return min(space.size, asked or (math.inf if is_open else DEFAULT_TRIALS))
+    is_papers_grid = space.recipe == "paper" and space.size < math.inf
+    return min(space.size, asked or (math.inf if budget or is_papers_grid else DEFAULT_TRIALS))
 
 
 def _winner(sweep: Sweep) -> Trial:
