@@ -28,6 +28,8 @@ from raysenti.tuning.sweep import Trial
 RESTARTS = 2
 RUNGS = {1: 1, 3: 2, 6: 4}
 """The looks at which half go on, and ASHA's number for each. Keeping only a third lost the slow, regularised best."""
+FEWEST_STEPS_TO_JUDGE = 40
+"""Before that, all trials are near chance, and stopping half would be a coin toss."""
 GRACE_SECONDS = 60
 """Trials keep to the deadline themselves. Past this, Tune ends those that the cluster has left waiting."""
 OVERSEER = {"memory": 64 << 20}
@@ -84,13 +86,14 @@ def _asha(earlier: list[Trial]) -> ASHAScheduler:
         stand_in = SimpleNamespace(trial_id=f"earlier-{trial.number}")
         asha.on_trial_add(None, stand_in)
         for look in trial.looks if trial.status != "running" else []:
-            asha.on_trial_result(None, stand_in, look | _rung(look["look"]))
+            asha.on_trial_result(None, stand_in, _with_rung(look))
     return asha
 
 
-def _rung(look: int) -> dict[str, int]:
-    """ASHA would take a resumed trial's first look, however late, for its score at the rung before."""
-    return {"rung": RUNGS[look]} if look in RUNGS else {}
+def _with_rung(look: dict[str, Any]) -> dict[str, Any]:
+    """ASHA sees only these. It would take any other look, such as a resumed trial's first, for the rung before."""
+    is_judged = look["look"] in RUNGS and look["step"] >= FEWEST_STEPS_TO_JUDGE
+    return look | {"rung": RUNGS[look["look"]]} if is_judged else look
 
 
 class _Searcher(tune.search.Searcher):
@@ -108,7 +111,9 @@ class _Searcher(tune.search.Searcher):
     def on_trial_result(self, trial_id: str, result: dict[str, Any]) -> None:
         if "look" in result:
             figures = {name: result[name] for name in ("loss", "dev_loss", "dev_accuracy")}
-            self.search.look(self.trials[trial_id], Look(result["look"], figures), result["time_this_iter_s"])
+            self.search.look(
+                self.trials[trial_id], Look(result["look"], result["step"], figures), result["time_this_iter_s"]
+            )
 
     def on_trial_complete(self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False) -> None:
         trial, result = self.trials[trial_id], result or {}
@@ -134,7 +139,7 @@ class _Trial(tune.Trainable):
         except Exception as error:  # it would fail alike if tried again
             cause = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
             return {"error": cause, "dev_loss": math.nan, "done": True}
-        return {"look": look.number, **look.figures, **_rung(look.number), "done": look.number == LOOKS}
+        return _with_rung(look.record()) | {"done": look.number == LOOKS}
 
     def reset_config(self, new_config: dict[str, Job]) -> bool:
         self.cleanup()

@@ -29,7 +29,11 @@ class Job:
 class Look:
     number: int
     """From 1 to `LOOKS`. The last has the figures of the weights that are kept."""
+    step: int
     figures: dict[str, float]
+
+    def record(self) -> dict[str, Any]:
+        return {"look": self.number, "step": self.step, **self.figures}
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ class Loop:
             yield f"{name}: {_spelled(figures)}"
         self.task.network.load_state_dict(history.kept_weights)
         if self.job.is_trial:
-            yield Look(LOOKS, {key: history.kept[key] for key in ("loss", "dev_loss", "dev_accuracy")})
+            yield Look(LOOKS, self.pace.step, {key: history.kept[key] for key in ("loss", "dev_loss", "dev_accuracy")})
 
     def _rest_of_epoch(self, name: str) -> Iterator[str | Look]:
         history, pace = self.history, self.pace
@@ -110,7 +110,7 @@ class Loop:
     def _look(self) -> Look:
         history = self.history
         history.looks = int(self.pace.progress * LOOKS)
-        return Look(history.looks, {"loss": history.loss / history.rows, **self._assess()})
+        return Look(history.looks, self.pace.step, {"loss": history.loss / history.rows, **self._assess()})
 
     def _assess(self) -> dict[str, float]:
         figures = self.task.assess()

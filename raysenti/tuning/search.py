@@ -46,7 +46,7 @@ class Search:
 
     def look(self, trial: Trial, look: Look, seconds: float) -> None:
         before = [earlier for earlier in trial.looks if earlier["look"] < look.number]  # a restart repeats some
-        trial.looks = [*before, {"look": look.number, **look.figures}]
+        trial.looks = [*before, look.record()]
         trial.seconds = round(trial.seconds + seconds, 2)
         curves.write_look(self.sweep.folder, trial, look)
 

@@ -2,17 +2,19 @@ import json
 import re
 import urllib.parse
 import urllib.request
+from functools import partial
 from pathlib import Path
 
 import pytest
 import ray
+import torch
 from commands import assert_same_weights, start, wait_for
 
 import raysenti
 from raysenti import UserError
 
 pytestmark = pytest.mark.usefixtures("private_ray")
-QUICK = {"epochs": 2, "batch_size": 16, "hidden": 16}
+QUICK = {"epochs": 2, "batch_size": 4, "hidden": 16}
 
 
 @pytest.fixture(scope="module")
@@ -26,13 +28,16 @@ def test_bad_trials_fail_or_stop_and_dev_picks_among_the_rest(sweep):
     assert len({str(trial["settings"]) for trial in trials}) == len(trials) == 8
     assert ["diverged" in trial["error"] for trial in trials if trial["status"] == "failed"] == [True, True]
     assert "stopped" in {trial["status"] for trial in trials if trial["settings"]["lr"] == 1e-6}
+    assert all(trial["looks"][-1]["step"] >= 40 for trial in trials if trial["status"] == "stopped")
     finished = [trial for trial in trials if trial["status"] == "finished"]
     assert sweep["best"] == min(finished, key=lambda trial: trial["dev_loss"])
     assert sweep["dev"]["loss"] == pytest.approx(sweep["best"]["dev_loss"], abs=1e-5)
     assert not any("test" in json.dumps(trial) for trial in trials)
 
 
-def test_a_sweep_is_the_model_that_its_best_settings_train(sweep, corpus, tmp_path):
+def test_a_sweep_is_the_model_that_its_best_settings_train(sweep, corpus, tmp_path, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(1)  # as in a trial, so that sums are taken in the same order
     settings = QUICK | sweep["best"]["settings"]
     raysenti.train(corpus, tmp_path / "run", "lstm", settings=settings, ray=False)
     assert_same_weights(sweep["sweep"], tmp_path / "run", tolerance=1e-3)
