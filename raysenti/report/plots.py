@@ -5,7 +5,6 @@ import io
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from raysenti.progress import spelled
 from raysenti.storage import Json
 from raysenti.training.job import LOOKS
 
@@ -46,7 +45,8 @@ def sweep_plot(sweep: Json) -> bytes:
         panel.scatter(places, [trial["dev_loss"] for trial in trials], c=[COLOURS[kind] for kind in kinds])
         panel.set_xlabel(name)
         if not is_range:
-            panel.set_xticks(places, map(spelled, values))
+            panel.set_xticks(range(len(choices)), choices)
+            panel.set_xlim(-0.5, len(choices) - 0.5)
         elif 0 < min(values) * 10 < max(values):
             panel.set_xscale("log")
     curves.set(xlabel="share of the trial", ylabel="dev loss")
