@@ -20,8 +20,8 @@ def autoscaler_limits() -> dict[str, int]:
 
 
 def may_grow() -> bool:
-    now = ray.cluster_resources()
-    return any(autoscaler_limits().get(name, 0) > now.get(name, 0) for name in ("CPU", "GPU"))
+    now, at_most = ray.cluster_resources(), autoscaler_limits()
+    return any(at_most.get(name, 0) > now.get(name, 0) for name in ("CPU", "GPU"))
 
 
 def nodes_that_cannot_see(*files: Location) -> list[str]:

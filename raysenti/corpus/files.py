@@ -54,9 +54,8 @@ class File:
 
 
 def listed(sources: Sources) -> list[str]:
-    return [
-        str(name) for name in (sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources])
-    ]
+    names = [sources] if isinstance(sources, str | os.PathLike | Location) else sources
+    return [name.uri if isinstance(name, Location) else os.fspath(name) for name in names]
 
 
 def find_files(sources: Sources, but: Location | None = None) -> list[File]:

@@ -39,11 +39,9 @@ class Task(Protocol):
 class Loop:
     def __init__(self, task: Task, job: Job, batch_size: int) -> None:
         self.task, self.job, self.model = task, job, job.model
-        self.steps_an_epoch = len(task.batches(batch_size, job.seed, 1))
+        steps = len(task.batches(batch_size, job.seed, 1)) * job.model.epochs
         self.stepper = Stepper(task.network, job.model, task.loss, task.team)
-        self.pace = Pace(
-            task.team, self.steps_an_epoch * job.model.epochs, job.deadline, task.rows_to_score / batch_size
-        )
+        self.pace = Pace(task.team, steps, job.deadline, task.rows_to_score / batch_size)
         self.history = History(batch_size)
         self.checkpoints = Checkpoints(job, task.team, stepper=self.stepper, pace=self.pace, history=self.history)
 

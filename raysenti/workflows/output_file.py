@@ -42,5 +42,7 @@ class OutputFile:
         return report
 
     def _state(self) -> str:
+        if not self.path.is_remote:
+            return checksum(self.path.path)
         info = self.path.info()
-        return f"{info.size}@{info.mtime_ns}" if self.path.is_remote else checksum(self.path.path)
+        return f"{info.size}@{info.mtime_ns}"
