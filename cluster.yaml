@@ -63,7 +63,7 @@ rsync_exclude: ["**/.git", "**/.git/**"]
 rsync_filter: [.gitignore]
 
 setup_commands:
-  - pip install --constraint /home/ray/raysenti/constraints.txt /home/ray/raysenti 'spacy>=3.8,<3.9'
+  - pip install --constraint /home/ray/raysenti/constraints.txt /home/ray/raysenti
   - python -m spacy download en_core_web_sm
 head_setup_commands:
   - pip install boto3

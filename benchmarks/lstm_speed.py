@@ -37,7 +37,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         corpus = sample_of(options.corpus, ROWS, (0.98, 0.01, 0.01), scratch)
-        _, examples = Material(corpus).encode(MODEL, map_here, scratch / "tokens")
+        examples = Material(corpus).encode(MODEL, map_here, scratch / "tokens")
         for _ in range(ROUNDS):
             peer = run_peer(options.peers, "ludwig_lstm.py", scratch / "sample.parquet")
             rates[f"{peer['version']}, all cores", 64].append(peer["rate"])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from raysenti.errors import UserError
+    from raysenti.workflows.build_graph import build_graph
     from raysenti.workflows.dashboard import dashboard
     from raysenti.workflows.demo import demo
     from raysenti.workflows.evaluate import evaluate
@@ -13,11 +14,13 @@ if TYPE_CHECKING:
     from raysenti.workflows.predict import predict
     from raysenti.workflows.prepare import prepare
     from raysenti.workflows.reproduce_attention import reproduce_attention
+    from raysenti.workflows.reproduce_kge_bert import reproduce_kge_bert
     from raysenti.workflows.train import train
     from raysenti.workflows.tune import tune
 
 __all__ = [
     "UserError",
+    "build_graph",
     "dashboard",
     "demo",
     "evaluate",
@@ -26,6 +29,7 @@ __all__ = [
     "predict",
     "prepare",
     "reproduce_attention",
+    "reproduce_kge_bert",
     "train",
     "tune",
 ]

@@ -9,6 +9,7 @@ from raysenti.batches import scoring_batches
 from raysenti.models.base import Model, Scorer, Weights
 from raysenti.models.network import Network
 from raysenti.text.ragged import Ragged
+from raysenti.text.tokenizer import Tokenizer
 
 
 def best_device() -> torch.device:
@@ -19,13 +20,14 @@ def best_device() -> torch.device:
 def logits_of(network: Network, tokens: Ragged, rows: np.ndarray, classes: int) -> np.ndarray:
     network.eval()
     logits = np.empty((len(rows), classes), np.float32)
-    for batch in scoring_batches(tokens.offsets[rows + 1] - tokens.offsets[rows]):
-        logits[batch] = network(tokens.take(rows[batch])).cpu().numpy()
+    for batch in scoring_batches(network.lengths(tokens)[rows]):
+        with network.autocast():
+            logits[batch] = network(*network.on_device(network.inputs(tokens.take(rows[batch])))).float().cpu().numpy()
     return logits
 
 
-def network_scorer(model: Model, weights: Weights, ids: int, classes: int) -> Scorer:
-    network = model.network(ids, classes)
+def network_scorer(model: Model, weights: Weights, tokenizer: Tokenizer, classes: int) -> Scorer:
+    network = model.network(tokenizer, classes)
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     network.to(best_device())
     turn = threading.Lock()  # torch spreads one call over every core already

@@ -1,11 +1,14 @@
 """A file or folder on this machine or on S3, through Arrow's filesystems."""
 
+import io
 import os
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 
 from pyarrow import fs
 
@@ -74,16 +77,21 @@ class Location:
             return stream.read()
 
     def write(self, contents: bytes | memoryview) -> None:
+        self.write_with(lambda stream: stream.write(contents))
+
+    def write_with(self, write: Callable[[BinaryIO], object]) -> None:
         """Whole or not at all, wherever the process is killed."""
-        if self.is_remote:  # an object appears only when its upload is complete
+        if self.is_remote:  # an object appears when its stream closes, which an interruption would make it do too
+            write(buffer := io.BytesIO())
             filesystem, path = locate(self.uri)
             with filesystem.open_output_stream(path, compression=None) as stream:
-                stream.write(contents)
+                stream.write(buffer.getbuffer())
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
         draft = self.path.with_name(f".{uuid.uuid4().hex}.draft")
         try:
-            draft.write_bytes(contents)
+            with draft.open("wb") as stream:
+                write(stream)
             draft.replace(self.path)
         finally:
             draft.unlink(missing_ok=True)

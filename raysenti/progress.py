@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.progress import wrap_file
 
 LOG_EVERY_SECONDS = 15
+LONG_SECONDS = 2 * 3600
+"""Work that will take longer names a cheaper way."""
 
 Batch = TypeVar("Batch", bound=Sized)
 
@@ -28,6 +30,12 @@ def printable(text: str) -> str:
 
 def spelled(setting: object) -> str:
     return f"{setting:.3g}" if isinstance(setting, float) else str(setting)
+
+
+def duration(seconds: float) -> str:
+    units = {"days": 86_400, "hours": 3600, "minutes": 60}
+    unit = next((name for name, size in units.items() if seconds >= 2 * size), "seconds")
+    return f"{seconds / units.get(unit, 1):.0f} {unit}"
 
 
 def downloading(stream: BinaryIO, size: int) -> AbstractContextManager[BinaryIO]:

@@ -1,4 +1,4 @@
-"""Two settings of Linux that cost work on CPUs much of its speed. Elsewhere these do nothing."""
+"""The machine's memory, and two settings of Linux that cost work on CPUs much of its speed."""
 
 import ctypes
 import os
@@ -9,6 +9,16 @@ from pathlib import Path
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 KEPT_BYTES = 512 << 20
+
+
+def memory() -> int:
+    """In bytes. A container has less than its host."""
+    import psutil
+
+    limits = [psutil.virtual_memory().total]
+    with suppress(OSError, ValueError):  # there is none, or it says "max"
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(limits)
 
 
 def reuse_freed_memory() -> None:

@@ -17,13 +17,14 @@ UseRay = Annotated[
     typer.Option("--ray/--no-ray", help="By default, Ray starts when the job gains.", rich_help_panel="Ray"),
 ]
 Address = Annotated[str | None, typer.Option(help="The cluster to use; or set RAY_ADDRESS.", rich_help_panel="Ray")]
-ModelName = Annotated[str, typer.Option(metavar="|".join(REGISTRY))]
+ModelName = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(REGISTRY)}.")]
 Recipe = Annotated[str, typer.Option(metavar="default|paper", help="`paper` follows the paper.")]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, as in lr=0.002.")
 ]
 Workers = Annotated[int | None, typer.Option(help="DDP workers for each model.", rich_help_panel="Ray")]
 Budget = Annotated[str | None, typer.Option(help="End within this time, such as 10m.")]
+Results = Annotated[str | None, typer.Option(help="The folder for the page; by default inside --out.")]
 Model = Annotated[str, typer.Argument(help="A run, a sweep, or `starter` for a model of film reviews.")]
 Data = Annotated[list[str], typer.Argument(help="A prepared corpus, sources to prepare on the way, or `demo`.")]
 

@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -18,6 +19,7 @@ from raysenti.cli.flags import (
     ModelName,
     Overwrite,
     Recipe,
+    Results,
     Settings,
     UseRay,
     Workers,
@@ -140,6 +142,28 @@ def tune(
 
 
 @app.command()
+@with_flags(CorpusOptions)
+def graph(
+    data: Data,
+    out: Annotated[str, typer.Option(help="The folder for the graph.")],
+    recipe: Recipe = "default",
+    settings: Settings = None,
+    workers: Workers = None,
+    overwrite: Overwrite = False,
+    ray: UseRay = None,
+    address: Address = None,
+    as_json: AsJson = False,
+    **flags: Any,
+) -> None:
+    """Extract triples from the training reviews, embed them with TransE, and draw them."""
+    how: dict[str, Any] = {"workers": workers, "overwrite": overwrite, "ray": ray, "address": address}
+    report = raysenti.build_graph(
+        data, out, recipe=recipe, settings=pairs(settings or [], "--set"), **how, **given(flags)
+    )
+    show.result(report, show.graph, as_json)
+
+
+@app.command()
 def dashboard(
     sweep: Annotated[str, typer.Argument(help="A sweep, finished or under way.")],
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="By default the first free one from 6006.")] = None,
@@ -195,7 +219,7 @@ def predict(
 def reproduce_attention(
     data: Data,
     out: Annotated[str, typer.Option(help="The folder for the runs and the sweep.")],
-    results: Annotated[str | None, typer.Option(help="The folder for the page; by default inside --out.")] = None,
+    results: Results = None,
     workers: Workers = None,
     sweep_budget: Annotated[str, typer.Option(help="The time for the paper's search.")] = "5m",
     overwrite: Overwrite = False,
@@ -214,7 +238,31 @@ def reproduce_attention(
         address=address,
         **given(flags),
     )
-    show.result(report, show.reproduction, as_json)
+    show.result(report, partial(show.reproduction, groups=("paper", "default")), as_json)
+
+
+@app.command()
+@with_flags(CorpusOptions)
+def reproduce_kge_bert(
+    data: Data,
+    out: Annotated[str, typer.Option(help="The folder for the corpora, graphs and runs.")],
+    results: Results = None,
+    full_size: Annotated[
+        bool, typer.Option("--full-size", help="BERT-large and the paper's epochs, for GPUs.")
+    ] = False,
+    settings: Settings = None,
+    workers: Workers = None,
+    overwrite: Overwrite = False,
+    ray: UseRay = None,
+    address: Address = None,
+    as_json: AsJson = False,
+    **flags: Any,
+) -> None:
+    """Train Hussain and Ihsan's models, and find what holds their graph model back."""
+    what: dict[str, Any] = {"results": results, "full_size": full_size, "settings": pairs(settings or [], "--set")}
+    how: dict[str, Any] = {"workers": workers, "overwrite": overwrite, "ray": ray, "address": address}
+    report = raysenti.reproduce_kge_bert(data, out, **what | how | given(flags))
+    show.result(report, partial(show.reproduction, groups=("random", "own", "ablations", "default")), as_json)
 
 
 @app.command()

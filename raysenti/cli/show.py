@@ -79,6 +79,16 @@ def sweep(report: Json) -> None:
     _next("predict", report["sweep"], "--text", "A slow start, but what an ending!")
 
 
+def graph(report: Json) -> None:
+    _line(
+        f"{report['triples']:,} triples from {report['reviews']:,} training reviews, of which "
+        f"{report['reviews_without_triples']:,} gave none"
+    )
+    _line(f"{report['entities']:,} entities and {report['relations']:,} relations are common enough for a vector")
+    _line("TransE on {held_out:,} held-out triples: MRR {mrr:.3f}, hits@10 {hits_at_10:.1%}".format(**report))
+    _line(f"The graph and its two pictures are in {report['graph']}")
+
+
 def dashboard(report: Json) -> None:
     _line(f"TensorBoard is at {report['url']}, with the settings under HPARAMS. Ctrl-C ends it.")
 
@@ -125,13 +135,13 @@ def demo(report: Json) -> None:
     _next("predict", report["best"], "--text", "A slow start, but what an ending!")
 
 
-def reproduction(report: Json) -> None:
+def reproduction(report: Json, groups: Iterable[str]) -> None:
     _table(
-        ["model", "recipe", "dev", "test"],
+        ["model", "group", "dev", "test"],
         (
-            [name, recipe, *(f"{run[split]['accuracy']:.1%}" for split in ("dev", "test"))]
-            for recipe in ("paper", "default")
-            for name, run in report[recipe].items()
+            [name, group, *(f"{run[split]['accuracy']:.1%}" for split in ("dev", "test"))]
+            for group in groups
+            for name, run in report[group].items()
         ),
     )
     _line(f"The page is {report['page']}, and the runs are in {report['out']}")

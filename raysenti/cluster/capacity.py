@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from raysenti import system
 from raysenti.cluster.session import local_cpus
 from raysenti.errors import UserError
 
@@ -27,6 +28,8 @@ class Capacity:
     cpus: int
     gpus: int
     cpus_of_smallest_node: int
+    memory: float = math.inf
+    """The bytes of a GPU or else of the machine, where they are known."""
 
     @property
     def most_workers(self) -> int:
@@ -54,7 +57,9 @@ def local_capacity() -> Capacity:
     """What a private Ray would have, known without starting one."""
     import torch
 
-    return Capacity(local_cpus(), torch.cuda.device_count(), local_cpus())
+    gpus = torch.cuda.device_count()
+    memory = torch.cuda.get_device_properties(0).total_memory if gpus else system.memory()
+    return Capacity(local_cpus(), gpus, local_cpus(), memory)
 
 
 def cluster_capacity() -> Capacity:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import ray
 import ray.data
 
+from raysenti.cluster.capacity import cluster_capacity
 from raysenti.errors import UserError
 from raysenti.mapping import Step
 from raysenti.system import reuse_freed_memory
@@ -18,20 +19,23 @@ CPUS_A_TASK = 0.5
 MISTAKE = "_mistake"
 
 
-def map_on_ray(step: Step, batches: Iterable[pa.Table], gpus: int = 0) -> Iterator[pa.Table]:
-    """The input goes out a window at a time, so that it need not fit in memory nor be visible to other nodes."""
+def map_on_ray(step: Step, batches: Iterable[pa.Table], gpus: int = 0, actors: bool = False) -> Iterator[pa.Table]:
+    """The input goes out a window at a time, so that it need not fit in memory nor be visible to other nodes.
+
+    `actors` are for a step that is slow to load, and keeps a core busy.
+    """
     shared = ray.put(step)
     size = min(LARGEST_WINDOW, WINDOW_BYTES_A_CPU * max(1, ray.cluster_resources().get("CPU", 0)))
     for window in _windows(batches, size):
         dataset = ray.data.from_arrow_refs(window)
         _configure(dataset.context)
+        how = (
+            {"fn": _Actor, "compute": _pool(len(window)), "num_cpus": 1}
+            if actors
+            else {"fn": _apply, "num_cpus": CPUS_A_TASK}
+        )
         results = dataset.map_batches(
-            _apply,
-            fn_kwargs={"step": shared},
-            batch_size=None,
-            batch_format="pyarrow",
-            num_gpus=gpus,
-            num_cpus=CPUS_A_TASK,
+            **how, fn_kwargs={"step": shared}, batch_size=None, batch_format="pyarrow", num_gpus=gpus
         )
         for result in filter(len, results.iter_batches(batch_size=None, batch_format="pyarrow")):
             if result.column_names == [MISTAKE]:
@@ -44,6 +48,16 @@ def _apply(batch: pa.Table, step: ray.ObjectRef) -> pa.Table:
         return _fetched(step)(batch)
     except UserError as error:  # raised here, it would reach the user only as a line of Ray's traceback
         return pa.table({MISTAKE: [str(error)]})
+
+
+class _Actor:
+    def __call__(self, batch: pa.Table, step: ray.ObjectRef) -> pa.Table:
+        return _apply(batch, step)
+
+
+def _pool(batches: int) -> ray.data.ActorPoolStrategy:
+    most, free = min(batches, cluster_capacity().cpus), int(ray.available_resources().get("CPU", 0))
+    return ray.data.ActorPoolStrategy(min_size=1, max_size=most, initial_size=max(1, min(most, free)))
 
 
 @lru_cache(maxsize=1)

@@ -26,7 +26,7 @@ from raysenti.cluster.session import LOOPBACK
 from raysenti.errors import UserError
 from raysenti.location import Location
 from raysenti.progress import say
-from raysenti.training.examples import Examples
+from raysenti.training.examples import Examples, Links
 from raysenti.training.fit import fit
 from raysenti.training.job import Event, Fitted, Job
 from raysenti.training.team import Team
@@ -36,7 +36,7 @@ RESTARTS = 5
 WORKER_ENVIRONMENT = {"MALLOC_ARENA_MAX": "1"}
 
 
-def fit_on_ray(job: Job, examples: Examples, plan: Plan, work: Location) -> Fitted:
+def fit_on_ray(job: Job, examples: Examples | Links, plan: Plan, work: Location) -> Fitted:
     mailbox = Mailbox()
     relay = threading.Thread(target=lambda: list(map(say, mailbox)), daemon=True)
     relay.start()

@@ -16,6 +16,11 @@ REGISTRY = {
     "bilstm": "bidirectional:BiLstm",
     "attention": "recurrent:Attention",
     "han": "hierarchical:Han",
+    "bert": "bert:Bert",
+    "bert-lstm": "bert:BertLstm",
+    "bert-bilstm": "bert:BertBiLstm",
+    "kge-bert": "with_graph:KgeBert",
+    "kg-fusion": "with_graph:KgFusion",
 }
 
 

@@ -1,15 +1,17 @@
 """`bilstm`: Li and Kwong's future work and, in its default recipe, the recurrent model with every aid that helped."""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from pydantic import Field, PositiveInt
 
+from raysenti.models.base import Weights
 from raysenti.models.evidence import Evidence
+from raysenti.models.network import Inputs
 from raysenti.models.recurrent import Lstm, Pooling, RecurrentNetwork
 from raysenti.text.ragged import Ragged
-from raysenti.text.vocabulary import UNKNOWN
+from raysenti.text.vocabulary import UNKNOWN, Vocabulary
 
 NGRAMS_A_REVIEW = 256
 
@@ -27,13 +29,12 @@ class BiLstm(Lstm):
     evidence_bits: int = Field(23, ge=8, le=28)
     """Their table has 2 to this power rows."""
 
-    def sized_for(self, rows: int) -> Self:
+    def defaults_for(self, rows: int) -> dict[str, Any]:
         bits = min(self.evidence_bits, max(16, (rows * NGRAMS_A_REVIEW).bit_length()))
-        sized = super().sized_for(rows)
-        return sized if "evidence_bits" in self.model_fields_set else sized.model_copy(update={"evidence_bits": bits})
+        return super().defaults_for(rows) | {"evidence_bits": bits}
 
-    def network(self, ids: int, classes: int) -> RecurrentNetwork:
-        return InformedNetwork(self, ids, classes) if self.evidence else RecurrentNetwork(self, ids, classes)
+    def network(self, tokenizer: Vocabulary, classes: int) -> RecurrentNetwork:
+        return (InformedNetwork if self.evidence else RecurrentNetwork)(self, len(tokenizer), classes)
 
 
 class InformedNetwork(RecurrentNetwork):
@@ -41,11 +42,15 @@ class InformedNetwork(RecurrentNetwork):
         super().__init__(model, ids, classes)
         self.evidence = Evidence(model.evidence, model.evidence_bits, classes, model.embedding)
 
-    def start_from(self, tokens: Ragged, labels: np.ndarray) -> None:
+    def start_from(self, tokens: Ragged, labels: np.ndarray, pretrained: Weights) -> None:
         self.evidence.count(tokens, labels)
 
-    def forward(self, tokens: Ragged, labels: torch.Tensor | None = None) -> torch.Tensor:
-        padded = tokens.padded().T
-        ids = self.with_dropped_words(padded)
-        vectors = self.embed(ids) + self.evidence(padded, labels) * (ids != UNKNOWN)[..., None]
-        return self.classify(self.drop(self.read_vectors(vectors, tokens.lengths)))
+    def inputs(self, tokens: Ragged) -> Inputs:
+        ids, lengths = super().inputs(tokens)
+        return ids, lengths, self.evidence.buckets(ids)
+
+    def forward(self, *inputs: Any, labels: torch.Tensor | None = None) -> torch.Tensor:
+        all_ids, lengths, buckets = inputs
+        ids = self.with_dropped_words(all_ids)
+        vectors = self.embed(ids) + self.evidence(buckets, labels) * (ids != UNKNOWN)[..., None]
+        return self.classify(self.drop(self.read_vectors(vectors, lengths)))

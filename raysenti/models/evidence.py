@@ -29,9 +29,12 @@ class Evidence(nn.Module):
         self.class_sizes.copy_(table.sum(dim=0) / table.sum(dim=0).mean())
         self.counts.copy_(table / (table.amax(dim=1, keepdim=True) / LARGEST_COUNT).clamp(min=1))
 
-    def forward(self, ids: np.ndarray, labels: torch.Tensor | None) -> torch.Tensor:
-        """`ids` are (time, review). A training review, known by its label, must not be evidence for itself."""
-        buckets = torch.from_numpy(_buckets(ids, self.longest, self.bits)).to(self.counts.device)
+    def buckets(self, ids: np.ndarray) -> np.ndarray:
+        """`ids` are (time, review)."""
+        return _buckets(ids, self.longest, self.bits)
+
+    def forward(self, buckets: torch.Tensor, labels: torch.Tensor | None) -> torch.Tensor:
+        """A training review, known by its label, must not be evidence for itself."""
         counts = nn.functional.embedding(buckets, self.counts).float()
         if labels is not None:
             counts = (counts - nn.functional.one_hot(labels, len(self.class_sizes))[:, None]).clamp(min=0)

@@ -1,16 +1,17 @@
 """Hierarchical attention (Yang et al., 2016): words make a sentence's vector, and sentences the review's."""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from pydantic import PositiveInt
 
 from raysenti.batches import scoring_batches
+from raysenti.models.network import Inputs
 from raysenti.models.recurrent import Attention, RecurrentNetwork, SequenceReader
 from raysenti.text.ragged import Ragged
-from raysenti.text.vocabulary import END, SENTENCE_END, SENTENCE_MARKS
+from raysenti.text.vocabulary import END, SENTENCE_END, SENTENCE_MARKS, Vocabulary
 from raysenti.text.words import Cleaning
 
 WORDS_READ_TOGETHER = 4096
@@ -25,20 +26,27 @@ class Han(Attention):
     def text_cleaning(self) -> Cleaning:
         return replace(super().text_cleaning(), punctuation=True)  # it is what ends a sentence
 
-    def network(self, ids: int, classes: int) -> "HanNetwork":
-        return HanNetwork(self, ids, classes)
+    def network(self, tokenizer: Vocabulary, classes: int) -> "HanNetwork":
+        return HanNetwork(self, len(tokenizer), classes)
 
 
 class HanNetwork(RecurrentNetwork):
+    replays = False
+
     def __init__(self, model: Han, ids: int, classes: int) -> None:
         super().__init__(model, ids, classes)
         self.longest_sentence = model.longest_sentence
         self.sentences = SequenceReader(model, self.words.width)
 
-    def forward(self, tokens: Ragged, labels: torch.Tensor | None = None) -> torch.Tensor:
+    def inputs(self, tokens: Ragged) -> Inputs:
+        return (tokens,)
+
+    def forward(self, *inputs: Any, labels: torch.Tensor | None = None) -> torch.Tensor:
+        (tokens,) = inputs
         sentences = split_sentences(tokens, self.longest_sentence)
         groups = scoring_batches(sentences.lengths, WORDS_READ_TOGETHER)
-        vectors = torch.cat([self.read_words(sentences.take(group)) for group in groups])
+        padded = (RecurrentNetwork.inputs(self, sentences.take(group)) for group in groups)
+        vectors = torch.cat([self.read_words(*self.on_device(each)) for each in padded])
         place = np.argsort(np.concatenate(groups))
         of_review = Ragged(place, np.searchsorted(sentences.offsets, tokens.offsets))
         steps = torch.nn.functional.embedding(self.tensor(of_review.padded().T), vectors)

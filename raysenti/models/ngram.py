@@ -12,7 +12,8 @@ import pyarrow as pa
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from raysenti.mapping import Mapper
-from raysenti.models.base import Model, Scorer, Share, Weights
+from raysenti.models.base import Model, Scorer, Weights
+from raysenti.models.settings import Share
 from raysenti.text.ngrams import Ngrams, commonest_buckets, read_buckets
 from raysenti.text.ragged import Ragged, compiled
 from raysenti.text.words import Cleaning
@@ -44,10 +45,10 @@ class Ngram(Model):
     def load_tokenizer(self, folder: Path) -> Ngrams:
         return Ngrams(read_buckets(folder), Cleaning(stem=self.stem), self.longest_ngram)
 
-    def network(self, ids: int, classes: int) -> "Network":
+    def network(self, tokenizer: Ngrams, classes: int) -> "Network":
         from raysenti.models.ngram_network import NgramNetwork
 
-        return NgramNetwork(self, ids, classes)
+        return NgramNetwork(self, len(tokenizer), classes)
 
     def array_scorer(self, weights: Weights) -> Scorer:
         table = weights["weight"] * weights["ratios"]

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from raysenti.models.base import Model
+from raysenti.models.base import Weights
 from raysenti.models.network import Network
 from raysenti.models.ngram import Ngram, add_to_rows, length_scale, sum_rows
+from raysenti.models.settings import Settings
 from raysenti.text.ragged import Ragged
 
 RATIO_FLOOR = 0.1
@@ -28,7 +29,7 @@ class NgramNetwork(Network):
         self.bias = nn.Parameter(torch.zeros(classes))
         self.ratios = nn.Parameter(torch.ones(ids, classes), requires_grad=False)  # DDP resends a buffer each step
 
-    def start_from(self, tokens: Ragged, labels: np.ndarray) -> None:
+    def start_from(self, tokens: Ragged, labels: np.ndarray, pretrained: Weights) -> None:
         counts = np.zeros(self.weight.shape, np.float32)
         in_class = labels[:, None] == np.arange(counts.shape[1])
         add_to_rows(counts, tokens.values, tokens.offsets, in_class.astype(np.float32))
@@ -37,13 +38,13 @@ class NgramNetwork(Network):
         ratios = _log_shares(inside + self.smoothing) - _log_shares(outside + self.smoothing)
         self.ratios.copy_(ratios + RATIO_FLOOR * ratios.sign())
 
-    def optimizers(self, model: Model) -> list[torch.optim.Optimizer]:
+    def optimizers(self, settings: Settings) -> list[torch.optim.Optimizer]:
         groups: list[dict[str, Any]] = [
             {"params": [self.weight]},
-            {"params": [self.bias], "lr": model.lr * BIAS_LR_SHARE},
+            {"params": [self.bias], "lr": settings.lr * BIAS_LR_SHARE},
         ]
         on_cpu = not self.weight.is_cuda  # older versions of torch fuse Adagrad only there
-        return [torch.optim.Adagrad(groups, model.lr, weight_decay=model.weight_decay, eps=DAMPING, fused=on_cpu)]
+        return [torch.optim.Adagrad(groups, settings.lr, weight_decay=settings.weight_decay, eps=DAMPING, fused=on_cpu)]
 
     def forward(self, tokens: Ragged, labels: torch.Tensor | None = None) -> torch.Tensor:
         table = self.weight * self.ratios

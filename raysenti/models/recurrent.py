@@ -1,25 +1,23 @@
 """Li and Kwong's `rnn`, `lstm` and `attention`."""
 
-import math
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal
 
-import numpy as np
 import pyarrow as pa
 import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import nn
 
 from raysenti.mapping import Mapper
-from raysenti.models.base import Model, Share
+from raysenti.models.base import Model
 from raysenti.models.layers import AttentionPool, Encoder, LastState, MaxAndMeanPool, MaxPool
-from raysenti.models.network import Network
+from raysenti.models.network import Inputs, Network
+from raysenti.models.row_adam import Table
+from raysenti.models.settings import Share
 from raysenti.text.ragged import Ragged
 from raysenti.text.vocabulary import UNKNOWN, Vocabulary, commonest_words, read_words
 from raysenti.text.words import Cleaning
-
-MOST_DEFAULT_EPOCHS = 10
 
 ATTENTION_UNITS = {"attention_units": "25,50,75"}
 
@@ -52,7 +50,7 @@ class Lstm(Model):
     sized = Model.sized | {"epochs"}
     cell: ClassVar[type[nn.RNN | nn.LSTM]] = nn.LSTM
     both_ways: ClassVar = False
-    steps_to_learn: ClassVar = 1400
+    steps_to_learn = 1400
 
     lr: PositiveFloat = 0.005
     batch_size: PositiveInt | Literal["auto"] = 64
@@ -73,14 +71,6 @@ class Lstm(Model):
     head: PositiveInt = 200
     tail: NonNegativeInt = 300
 
-    def sized_for(self, rows: int) -> Self:
-        """A small corpus gets more epochs to reach the same number of steps."""
-        epochs = min(
-            MOST_DEFAULT_EPOCHS, max(self.epochs, math.ceil(self.steps_to_learn * self.default_batch_size(rows) / rows))
-        )
-        sized = super().sized_for(rows)
-        return sized if "epochs" in self.model_fields_set else sized.model_copy(update={"epochs": epochs})
-
     def text_cleaning(self) -> Cleaning:
         ours = self.cleaning == "default"
         return Cleaning(fold_case=ours, punctuation=ours, symbols=ours, contractions=ours, stem=self.stem)
@@ -92,8 +82,8 @@ class Lstm(Model):
     def load_tokenizer(self, folder: Path) -> Vocabulary:
         return Vocabulary(read_words(folder), self.text_cleaning(), self.head, self.tail)
 
-    def network(self, ids: int, classes: int) -> Network:
-        return RecurrentNetwork(self, ids, classes)
+    def network(self, tokenizer: Vocabulary, classes: int) -> Network:
+        return RecurrentNetwork(self, len(tokenizer), classes)
 
 
 class Rnn(Lstm):
@@ -132,28 +122,32 @@ class SequenceReader(nn.Module):
 
 
 class RecurrentNetwork(Network):
+    replays = True
+
     def __init__(self, model: Lstm, ids: int, classes: int) -> None:
         super().__init__()
         self.word_dropout = model.word_dropout
-        self.embed = nn.Embedding(ids, model.embedding, sparse=True)
+        self.embed = Table(ids, model.embedding)
         nn.init.normal_(self.embed.weight, std=0.1)  # from torch's default of 1, rare words stay noise
         self.words = SequenceReader(model, model.embedding)
         self.drop = nn.Dropout(model.dropout)
         self.classify = nn.Linear(self.words.width, classes)
 
-    def forward(self, tokens: Ragged, labels: torch.Tensor | None = None) -> torch.Tensor:
-        return self.classify(self.drop(self.read_words(tokens)))
+    def inputs(self, tokens: Ragged) -> Inputs:
+        return self.padded(tokens).T.copy(), tokens.lengths
 
-    def read_words(self, tokens: Ragged) -> torch.Tensor:
-        return self.read_vectors(self.embed(self.with_dropped_words(tokens.padded().T)), tokens.lengths)
+    def forward(self, *inputs: Any, labels: torch.Tensor | None = None) -> torch.Tensor:
+        return self.classify(self.drop(self.read_words(*inputs)))
 
-    def with_dropped_words(self, padded: np.ndarray) -> torch.Tensor:
-        ids = self.tensor(padded).contiguous()
+    def read_words(self, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        return self.read_vectors(self.embed(self.with_dropped_words(ids)), lengths)
+
+    def with_dropped_words(self, ids: torch.Tensor) -> torch.Tensor:
         if self.training and self.word_dropout:
             ids = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < self.word_dropout, UNKNOWN)
         return ids
 
-    def read_vectors(self, vectors: torch.Tensor, lengths: np.ndarray) -> torch.Tensor:
+    def read_vectors(self, vectors: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
         if self.training:  # a mask for each word would cost a tenth of the step
             vectors = vectors * self.drop(torch.ones_like(vectors[0]))
-        return self.words(vectors, self.tensor(lengths))
+        return self.words(vectors, lengths)

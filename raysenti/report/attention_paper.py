@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from raysenti.report.markdown import page, table, with_interval
+from raysenti.report.markdown import page, table, verdict, with_interval
 from raysenti.report.plots import learning_curves, sweep_plot
 from raysenti.storage import Json
 
@@ -16,8 +16,8 @@ THEIRS = {
     "attention-75": (66.58, 0.7228),
 }
 """Test accuracy and loss."""
+OURS = ["ngram", "rnn", "lstm", "bilstm", "attention", "han"]
 SCORE_TITLES = ["Dev accuracy", "Accuracy", "Macro-F1", "Loss", "Calibration error"]
-SIGNIFICANCE = 0.05
 
 
 def score_cells(run: Json, split: str = "test") -> list[str]:
@@ -72,18 +72,13 @@ def files(report: Json, flags: Sequence[str]) -> dict[str, bytes]:
 
 
 def _lead_rows(leads: list[Json]) -> list[list[str]]:
-    def verdict(lead: Json) -> str:
-        return (
-            "no clear difference" if lead["p"] > SIGNIFICANCE / len(leads) else "helps" if lead["lead"] > 0 else "hurts"
-        )
-
     return [
         [
             f"`{each['model']}`",
             each["recipe"],
             with_interval(each["lead"], each["interval"]),
             f"{each['p']:.4f}",
-            verdict(each),
+            verdict(each, len(leads)),
         ]
         for each in leads
     ]

@@ -3,9 +3,15 @@
 import os
 import platform
 import re
+import sys
 from collections.abc import Iterable, Sequence
-from importlib.metadata import version
 from pathlib import Path
+
+from raysenti.storage import Json
+from raysenti.version import versions_of
+
+SIGNIFICANCE = 0.05
+LIBRARIES = ("torch", "ray", "numba", "pyarrow", "transformers", "spacy", "pykeen")
 
 
 def table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -17,6 +23,10 @@ def with_interval(share: float, interval: Sequence[float]) -> str:
     return f"{100 * share:.1f} ({100 * interval[0]:.1f} to {100 * interval[1]:.1f})"
 
 
+def verdict(lead: Json, comparisons: int) -> str:
+    return "no clear difference" if lead["p"] > SIGNIFICANCE / comparisons else "helps" if lead["lead"] > 0 else "hurts"
+
+
 def page(*paragraphs: str) -> str:
     return "\n\n".join([*paragraphs, _hardware()]) + "\n"
 
@@ -25,5 +35,7 @@ def _hardware() -> str:
     info = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
     named = re.search(r"model name\s*: (.*)", info)
     cpu = (named[1] if named else platform.processor()) + (" with AVX-512" if "avx512f" in info else "")
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "ray", "numba", "pyarrow"))
-    return f"Run from {os.cpu_count()} cores of an {cpu}, with Python {platform.python_version()}, {libraries}."
+    libraries = ", ".join(f"{name} {version}" for name, version in versions_of(LIBRARIES).items())
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    gpu = f" and an {cuda.get_device_name()}" if cuda and cuda.is_available() else ""
+    return f"Run from {os.cpu_count()} cores of an {cpu}{gpu}, with Python {platform.python_version()}, {libraries}."

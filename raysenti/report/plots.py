@@ -25,7 +25,7 @@ def learning_curves(groups: dict[str, dict[str, Json]]) -> bytes:
             panel.xaxis.set_major_locator(MaxNLocator(integer=True))
         panels[-1].yaxis.set_major_formatter(PercentFormatter(1))
         panels[0].legend(fontsize="small")
-    return _png(figure)
+    return png(figure)
 
 
 def sweep_plot(sweep: Json) -> bytes:
@@ -53,14 +53,14 @@ def sweep_plot(sweep: Json) -> bytes:
     curves.xaxis.set_major_formatter(PercentFormatter(1))
     lines = {line.get_label(): line for line in curves.lines}
     curves.legend(lines.values(), lines.keys(), fontsize="small")
-    return _png(figure)
+    return png(figure)
 
 
 def _figure(rows: int, columns: int) -> Figure:
     return Figure(figsize=(PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows), layout="constrained")
 
 
-def _png(figure: Figure) -> bytes:
+def png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=100)
     return buffer.getvalue()

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +19,12 @@ from raysenti.models.base import Model, Scorer, Weights
 from raysenti.storage import Json, Kind
 from raysenti.text.markup import plain_text
 from raysenti.text.tokenizer import Tokenizer
-from raysenti.version import __version__
+from raysenti.version import __version__, versions_of
 
 RUN = Kind("run", format=1)
 WEIGHTS_FILE, SEEN_FILE, PREDICTIONS_FILE = "weights.safetensors", "seen.npy", "test_predictions.parquet"
 METRICS_FILE = "metrics.json"
-LIBRARIES = ("torch", "ray", "numpy", "pyarrow")
+LIBRARIES = ("torch", "ray", "numpy", "pyarrow", "transformers", "spacy")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +57,7 @@ class Run:
             "settings": self.model.model_dump(),
             "labels": self.labels,
             "temperature": self.temperature,
-            "versions": {"raysenti": __version__} | {library: version(library) for library in LIBRARIES},
+            "versions": {"raysenti": __version__} | versions_of(LIBRARIES),
         }
         RUN.seal(folder, request, contents)
 
@@ -97,4 +96,4 @@ class Run:
             return scorer
         from raysenti.inference import network_scorer
 
-        return network_scorer(self.model, self.weights, len(self.tokenizer), len(self.labels))
+        return network_scorer(self.model, self.weights, self.tokenizer, len(self.labels))

@@ -1,5 +1,6 @@
 """Rows of different lengths in two flat arrays, which Numba, Arrow and Ray all share without copying."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numba
@@ -54,10 +55,34 @@ class Ragged:
         pieces = [self.values[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
         return Ragged.from_lengths(np.concatenate([self.values[:0], *pieces]), stops - starts)
 
-    def padded(self) -> np.ndarray:
+    def ends(self, head: int, tail: int) -> "Ragged":
+        """Longer rows lose their middle."""
+        lengths = self.lengths
+        position = np.arange(len(self.values)) - np.repeat(self.offsets[:-1], lengths)
+        kept = (position < head) | (position >= np.repeat(lengths - tail, lengths))
+        return Ragged.from_lengths(self.values[kept], lengths.clip(max=head + tail))
+
+    def between(self, first: Sequence[int], last: Sequence[int]) -> "Ragged":
+        """Every row, with these values before and after it."""
+        edges = np.column_stack([self.offsets[:-1], self.offsets[1:]]).repeat([len(first), len(last)], axis=1)
+        values = np.insert(self.values, edges.ravel(), np.tile([*first, *last], len(self)))
+        return Ragged.from_lengths(values, self.lengths + len(first) + len(last))
+
+    def paired_with(self, other: "Ragged") -> "Ragged":
+        """Two rows in each: the length of ours, ours, and the other's."""
+        joined = np.insert(self.values, np.repeat(self.offsets[1:], other.lengths), other.values)
+        values = np.insert(joined, (self.offsets + other.offsets)[:-1], self.lengths)
+        return Ragged.from_lengths(values, 1 + self.lengths + other.lengths)
+
+    def unpaired(self) -> tuple["Ragged", "Ragged"]:
+        starts = self.offsets[:-1] + 1
+        middles = starts + self.values[starts - 1]
+        return self.spans(starts, middles), self.spans(middles, self.offsets[1:])
+
+    def padded(self, width: int | None = None) -> np.ndarray:
         """One matrix, with zeros after each row's end."""
         lengths = self.lengths
-        real = np.arange(lengths.max()) < lengths[:, None]
+        real = np.arange(width or lengths.max()) < lengths[:, None]
         matrix = np.zeros(real.shape, self.values.dtype)
         matrix[real] = self.values
         return matrix

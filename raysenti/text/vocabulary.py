@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from raysenti.mapping import Mapper
+from raysenti.text.counts import merged_counts
 from raysenti.text.ragged import Ragged
 from raysenti.text.words import Cleaning, split_words
 
@@ -19,7 +20,6 @@ SPECIAL_WORDS = ["<pad>", "<unknown>", "<start>", "<end>"]
 SENTENCE_MARKS = [".", "!", "?"]
 """They take the ids from SENTENCE_END on, whether or not the training rows use them."""
 FILE = "vocabulary.json"
-MERGE_COUNTS_EVERY = 32
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,7 @@ class Vocabulary:
     def encode(self, texts: pa.Array | pa.ChunkedArray) -> Ragged:
         spellings, offsets = split_words(texts, self.cleaning)
         ids = pc.index_in(spellings.to_strings(), self.words).fill_null(UNKNOWN).to_numpy()
-        lengths = np.diff(offsets)
-        position = np.arange(len(ids)) - np.repeat(offsets[:-1], lengths)
-        kept = (position < self.head) | (position >= np.repeat(lengths - self.tail, lengths))
-        cut = Ragged.from_lengths(ids[kept], lengths.clip(max=self.head + self.tail))
-        edges = np.column_stack([cut.offsets[:-1], cut.offsets[1:]]).ravel()
-        return Ragged.from_lengths(np.insert(cut.values, edges, np.tile([START, END], len(cut))), cut.lengths + 2)
+        return Ragged(ids, offsets).ends(self.head, self.tail).between([START], [END])
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_text(json.dumps(self.words.to_pylist()), encoding="utf-8")
@@ -54,15 +49,10 @@ def read_words(folder: Path) -> pa.Array:
 def commonest_words(
     batches: Iterable[pa.Table], mapper: Mapper, cleaning: Cleaning, most: int, min_count: int
 ) -> pa.Array:
-    counts: list[pa.Table] = []
-    for partial_counts in mapper(partial(_count_words, cleaning=cleaning), batches):
-        counts.append(partial_counts)
-        if len(counts) == MERGE_COUNTS_EVERY:
-            counts = [_merged(counts)]
+    none = pa.schema({"word": pa.large_string(), "count": pa.int64()}).empty_table()
+    counts = merged_counts(chain([none], mapper(partial(_count_words, cleaning=cleaning), batches)), ["word"])
     reserved = pa.array(SPECIAL_WORDS + SENTENCE_MARKS, pa.large_string())
-    if not counts:
-        return reserved
-    common = _merged(counts).filter((pc.field("count") >= min_count) & ~pc.field("word").isin(reserved))
+    common = counts.filter((pc.field("count") >= min_count) & ~pc.field("word").isin(reserved))
     ranked = common.sort_by([("count", "descending"), ("word", "ascending")])
     return pa.concat_arrays([reserved, *ranked["word"][:most].chunks])
 
@@ -70,8 +60,3 @@ def commonest_words(
 def _count_words(batch: pa.Table, cleaning: Cleaning) -> pa.Table:
     counts = split_words(batch["text"], cleaning).spellings.to_strings().value_counts()
     return pa.table(counts.flatten(), names=["word", "count"])
-
-
-def _merged(counts: list[pa.Table]) -> pa.Table:
-    summed = pa.concat_tables(counts).group_by("word").aggregate([("count", "sum")])
-    return summed.rename_columns({"count_sum": "count"})

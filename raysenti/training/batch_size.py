@@ -4,14 +4,13 @@ import bisect
 
 import torch
 
-from raysenti.training.classification import Classification
-from raysenti.training.stepper import mixed_precision
+from raysenti.training.task import Task
 
 HEADROOM = 0.8
 """For the exchange's buffers and for fragmentation."""
 
 
-def largest_batch(task: Classification, most: int) -> int:
+def largest_batch(task: Task, most: int) -> int:
     """Rows a step over all workers, at most `most`, or 0 if not even one row fits."""
     team = task.team
     moments = [torch.empty_like(weight) for weight in task.network.parameters() for _ in range(2)]
@@ -23,10 +22,10 @@ def largest_batch(task: Classification, most: int) -> int:
     return min(most, int(team.gather(mine).min()) * team.size)
 
 
-def _fits(task: Classification, size: int) -> bool:
+def _fits(task: Task, size: int) -> bool:
     try:
-        with mixed_precision(task.team.device):
-            loss = task.loss(task.network, task.costliest_batch(size))
+        with task.network.autocast():
+            loss = task.loss(task.network, *task.network.on_device(task.passes(task.costliest_batch(size))[0]))
         loss.backward()
     except torch.OutOfMemoryError:
         return False

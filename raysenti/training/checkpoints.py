@@ -3,6 +3,7 @@
 import io
 import pickle
 import time
+from functools import partial
 from typing import Any, Protocol
 
 import torch
@@ -11,8 +12,8 @@ from raysenti.training.job import Job
 from raysenti.training.team import Team
 
 SHORTEST_GAP_SECONDS = 1.0
-GAP_PER_SECOND_OF_WRITING = 10
-"""However large the model, writing takes at most about a tenth of the time."""
+GAP_PER_SECOND_OF_WRITING = 30
+"""However large the model, writing takes at most about a thirtieth of the time."""
 
 Saved = dict[str, Any]
 
@@ -56,9 +57,7 @@ class Checkpoints:
         started, random = time.monotonic(), self.team.gather(self._generator.get_rng_state()).cpu()
         if self.file and self.team.rank == 0:
             state = {name: part.state_dict() for name, part in self.parts.items()}
-            buffer = io.BytesIO()
-            torch.save(state | {"random": random, "device": self.team.device.type}, buffer)
-            self.file.write(buffer.getbuffer())
+            self.file.write_with(partial(torch.save, state | {"random": random, "device": self.team.device.type}))
         self.cost = self.team.gather(torch.tensor(time.monotonic() - started))[0].item()
 
     def discard(self) -> None:

@@ -1,7 +1,7 @@
-"""The tokenised corpus: written once, then memory-mapped by whoever trains on it."""
+"""What is trained on. A tokenised corpus is written once, and then memory-mapped by whoever trains on it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from raysenti.mapping import Mapper
+from raysenti.models.base import Weights
 from raysenti.text.ragged import Ragged
 from raysenti.text.tokenizer import Tokenizer
 
@@ -20,8 +21,20 @@ class Examples:
     """Each row's class, from 0."""
     rows: dict[str, np.ndarray]
     """The rows of each split."""
-    ids: int
+    tokenizer: Tokenizer
     classes: int
+    pretrained: Weights = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Links:
+    """A graph's distinct triples, as rows of subject, relation and object ids."""
+
+    train: np.ndarray
+    dev: np.ndarray
+    test: np.ndarray
+    entities: int
+    relations: int
 
 
 def tokenise(batches: Iterable[pa.Table], tokenizer: Tokenizer, mapper: Mapper, file: Path) -> Ragged:

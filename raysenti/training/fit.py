@@ -1,33 +1,50 @@
-"""From tokenised examples to trained weights. Every worker runs `fit`."""
+"""From tokenised examples, or a graph's triples, to trained weights. Every worker runs `fit`."""
 
 from collections.abc import Generator
+from typing import Any
 
-import numpy as np
 import torch
 
 from raysenti import system
 from raysenti.errors import UserError
-from raysenti.models.base import FEWEST_STEPS_AN_EPOCH, Model
+from raysenti.models.settings import FEWEST_STEPS_AN_EPOCH, Settings
 from raysenti.training.batch_size import largest_batch
 from raysenti.training.checkpoints import last_checkpoint
 from raysenti.training.classification import Classification
-from raysenti.training.examples import Examples
+from raysenti.training.examples import Examples, Links
 from raysenti.training.job import Event, Fitted, Job
+from raysenti.training.link_prediction import LinkPrediction
 from raysenti.training.loop import Loop
+from raysenti.training.task import Task
 from raysenti.training.team import Team
 
+TASKS: dict[type, Any] = {Examples: Classification, Links: LinkPrediction}
 
-def fit(job: Job, examples: Examples) -> Generator[Event]:
+
+def fit(job: Job, examples: Examples | Links) -> Generator[Event]:
     """The last event is a trial's last look, or else the fitted model."""
-    team, saved = Team(), last_checkpoint(job)
+    team = Team()
+    try:
+        yield from _fit(job, examples, team)
+    except (MemoryError, RuntimeError) as error:
+        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error)
+        if team.size > 1 or not is_memory:  # only a failure ends the other workers' wait
+            raise
+        raise UserError(
+            f"The {'GPU' if team.device.type == 'cuda' else 'machine'} ran out of memory. "
+            f"Give a smaller batch_size, or take {job.model.cheaper}."
+        ) from None
+
+
+def _fit(job: Job, examples: Examples | Links, team: Team) -> Generator[Event]:
+    saved = last_checkpoint(job)
     system.reuse_freed_memory()
     if team.size > 1:
         system.let_threads_finish_their_turn()
     torch.manual_seed(job.seed)
-    network = job.model.network(examples.ids, examples.classes)
+    task: Task = TASKS[type(examples)](job.model, examples, team)
     if not saved:
-        network.start_from(examples.tokens, np.where(_is_train(examples), examples.labels, -1))
-    task = Classification(examples, network.to(team.device), team, job.model.balance)
+        task.start()
     batch_size = saved["history"]["batch_size"] if saved else (yield from _batch_size(job.model, task))
 
     torch.manual_seed(job.seed + 1 + team.rank)  # workers start alike, but drop out differently
@@ -38,18 +55,13 @@ def fit(job: Job, examples: Examples) -> Generator[Event]:
     yield from loop.run()
     if not job.is_trial:
         weights = {name: tensor.numpy() for name, tensor in loop.history.kept_weights.items()}
-        logits = {split: task.logits(split) for split in ("dev", "test")}
-        yield Fitted(weights, logits, loop.history.report(), batch_size, team.size, team.device.type)
+        yield Fitted(weights, task.logits(), loop.history.report(), batch_size, team.size, team.device.type)
 
 
-def _is_train(examples: Examples) -> np.ndarray:
-    return np.bincount(examples.rows["train"], minlength=len(examples.labels)) > 0
-
-
-def _batch_size(model: Model, task: Classification) -> Generator[str, None, int]:
+def _batch_size(model: Settings, task: Task) -> Generator[str, None, int]:
     if model.batch_size != "auto":
         return model.batch_size
-    usual = model.default_batch_size(len(task.rows))
+    usual = model.defaults_for(len(task.rows))["batch_size"]
     if task.team.device.type != "cuda":
         yield f"There is no GPU to fill, so batch_size=auto takes the default of {usual}."
         return usual

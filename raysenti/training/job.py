@@ -1,21 +1,24 @@
 """What goes to the workers, and what comes back."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from raysenti.location import Location
-from raysenti.models.base import Model, Weights
+from raysenti.models.base import Weights
+from raysenti.models.settings import Settings
 
 CHECKPOINT_SUFFIX, CHECKPOINT_EVERY_SECONDS = ".pt", 30.0
 LOOKS = 9
 """A trial is scored on dev this many times, at even steps."""
 
+Trained = TypeVar("Trained", bound=Settings)
+
 
 @dataclass(frozen=True)
-class Job:
-    model: Model
+class Job(Generic[Trained]):
+    model: Trained
     seed: int = 0
     deadline: float | None = None
     """When to be done, in seconds since the epoch."""

@@ -3,46 +3,28 @@
 import math
 import time
 from collections.abc import Iterator
-from typing import Protocol
 
-import numpy as np
 import torch
-from torch import nn
 
 from raysenti.errors import UserError
-from raysenti.models.network import Network
+from raysenti.progress import LONG_SECONDS, duration
 from raysenti.training.checkpoints import Checkpoints
 from raysenti.training.history import History
 from raysenti.training.job import LOOKS, Job, Look
 from raysenti.training.pace import Pace
 from raysenti.training.stepper import Stepper
-from raysenti.training.team import Team
+from raysenti.training.task import Task
 
-WARMUP = 0.02
 REPORT_EVERY_SECONDS = 15
-
-
-class Task(Protocol):
-    network: Network
-    team: Team
-    rows_to_score: int
-    """How many rows are still scored once the last step is taken. A deadline leaves time for them."""
-
-    def batches(self, size: int, seed: int, epoch: int) -> list[np.ndarray]: ...
-
-    def loss(self, forward: nn.Module, rows: np.ndarray) -> torch.Tensor: ...
-
-    def assess(self) -> dict[str, float]:
-        """Dev metrics, equal on all workers. The lowest `dev_loss` marks the best epoch."""
 
 
 class Loop:
     def __init__(self, task: Task, job: Job, batch_size: int) -> None:
         self.task, self.job, self.model = task, job, job.model
         steps = len(task.batches(batch_size, job.seed, 1)) * job.model.epochs
-        self.stepper = Stepper(task.network, job.model, task.loss, task.team)
-        self.pace = Pace(task.team, steps, job.deadline, task.rows_to_score / batch_size)
-        self.history = History(batch_size)
+        self.stepper = Stepper(task, job.model)
+        self.pace = Pace(task.team, steps, job.deadline, task.rows_to_score / batch_size * task.network.scoring_cost)
+        self.history, self.has_forecast = History(batch_size), False
         self.checkpoints = Checkpoints(job, task.team, stepper=self.stepper, pace=self.pace, history=self.history)
 
     def run(self) -> Iterator[str | Look]:
@@ -88,6 +70,14 @@ class Loop:
             if pace.elapsed - reported_at > REPORT_EVERY_SECONDS:
                 reported_at = pace.elapsed
                 yield f"{name}: {number / len(batches):.0%}, loss {history.loss / history.rows:.4f}"
+                yield from self._forecast()
+
+    def _forecast(self) -> Iterator[str]:
+        if self.has_forecast or self.job.deadline:
+            return
+        self.has_forecast, left = True, self.pace.seconds_left
+        advice = f" For less, stop it and give --budget, use GPUs, or take {self.model.cheaper}."
+        yield f"At this speed, it will take about {duration(left)} more." + advice * (left > LONG_SECONDS)
 
     def _end_epoch(self) -> dict[str, float]:
         history, model, out_of_time = self.history, self.model, self.pace.out_of_time
@@ -119,7 +109,7 @@ class Loop:
     def _lr_factor(self) -> float:
         if self.model.schedule == "constant":
             return 1.0
-        return min(self.pace.progress / WARMUP, (1 - self.pace.progress) / (1 - WARMUP))
+        return min(self.pace.progress / self.model.warmup, (1 - self.pace.progress) / (1 - self.model.warmup))
 
     def _require_finite(self, loss: float) -> None:
         if not math.isfinite(loss):

@@ -8,13 +8,12 @@ import torch
 from raysenti.training.team import Team
 
 CONFER_EVERY_SECONDS = 0.25
-SCORING_COST = 0.6
-"""The time to score a batch as a share of the time to train on it, on the safe side."""
 
 
 class Pace:
-    def __init__(self, team: Team, steps: int, deadline: float | None, batches_to_score: float) -> None:
-        self.team, self.steps, self.deadline, self.batches_to_score = team, steps, deadline, batches_to_score
+    def __init__(self, team: Team, steps: int, deadline: float | None, scoring_steps: float) -> None:
+        """The scoring at the end takes as long as `scoring_steps` do."""
+        self.team, self.steps, self.deadline, self.scoring_steps = team, steps, deadline, scoring_steps
         self.started, self.elapsed = time.time(), 0.0
         self.step, self.next_conference, self.time_used = 0, 1, 0.0
         self.resumed_from = {"step": 0, "time_used": 0.0}
@@ -29,6 +28,10 @@ class Pace:
     @property
     def out_of_time(self) -> bool:
         return self.time_used >= 1
+
+    @property
+    def seconds_left(self) -> float:
+        return self.elapsed / (self.step - self.resumed_from["step"]) * (self.steps - self.step + self.scoring_steps)
 
     @property
     def should_confer(self) -> bool:
@@ -56,6 +59,6 @@ class Pace:
         if self.deadline is None:
             return elapsed, used_before, pause
         # The first steps are several times slower than the rest, and would overstate the scoring.
-        scoring = min(a_step * self.batches_to_score * SCORING_COST, elapsed * 4)
+        scoring = min(a_step * self.scoring_steps, elapsed * 4)
         allowed = self.deadline - self.started - scoring - CONFER_EVERY_SECONDS
         return elapsed, 1 - (1 - used_before) * (1 - elapsed / max(allowed, elapsed)), pause

@@ -1,8 +1,9 @@
 """The workers that train together. Alone, every exchange is a no-op."""
 
+from typing import Any
+
 import torch
 import torch.distributed as dist
-from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
 from raysenti.inference import best_device
@@ -27,21 +28,24 @@ class Team:
         stacked[self.rank] = tensor
         return self.sum(stacked)
 
-    def wrap(self, network: Network) -> nn.Module:
+    def sparse_tables(self, network: Network) -> list[torch.Tensor]:
+        return network.tables() if self.device.type == "cpu" else []
+
+    def wrap(self, network: Network) -> Any:
         """DDP averages the dense gradients. Sparse tables are hidden from it, and go through `average_rows`."""
         if self.size == 1:
             return network
-        for table in network.sparse_tables():
+        for table in self.sparse_tables(network):
             table.requires_grad_(False)
         wrapped = DistributedDataParallel(network, gradient_as_bucket_view=True)
-        for table in network.sparse_tables():
+        for table in self.sparse_tables(network):
             table.requires_grad_(True)
         return wrapped
 
     def average_rows(self, table: torch.Tensor) -> None:
         """Average a sparse gradient by exchanging only the rows that some worker touched.
 
-        DDP's own sparse exchange sorts three times a step on gloo, and is missing on NCCL.
+        DDP's own sparse exchange sorts three times a step.
         """
         assert table.grad is not None
         ids, values = table.grad._indices()[0], table.grad._values()

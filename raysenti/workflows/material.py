@@ -30,14 +30,14 @@ class Material:
         self.rows = {split: np.flatnonzero(pc.equal(self.keys["split"], split)) for split in SPLITS}
         self._require_trainable()
 
-    def encode(self, model: Model, mapper: Mapper, cache: Path) -> tuple[Tokenizer, Examples]:
+    def encode(self, model: Model, mapper: Mapper, cache: Path) -> Examples:
         """The tokenizer is fitted to the training rows alone."""
         training = map(model.input_of, self.corpus.batches(["text", "summary"], pc.field("split") == "train"))
         tokenizer = model.fit_tokenizer(counted(training, "Counting words"), mapper)
         everything = map(model.input_of, self.corpus.batches(["text", "summary"]))
         tokens = tokenise(counted(everything, "Tokenising"), tokenizer, mapper, cache)
         labels = class_numbers(self.keys, self.classes)
-        return tokenizer, Examples(tokens, labels, self.rows, len(tokenizer), len(self.classes))
+        return Examples(tokens, labels, self.rows, tokenizer, len(self.classes), model.pretrained())
 
     def save_run(
         self, folder: Path, request: Json, model: Model, tokenizer: Tokenizer, fitted: Fitted, started: float

@@ -65,13 +65,13 @@ class Placement:
             )
             raise UserError(f"Several nodes need shared storage, and the node at {blind[0]} cannot see {out}. {fix}.")
 
-    def mapper(self, gains: bool = False, wants_gpu: bool = False) -> Mapper:
+    def mapper(self, gains: bool = False, wants_gpu: bool = False, actors: bool = False) -> Mapper:
         if not self.use_ray(gains):
             return map_here
         from raysenti.cluster.capacity import cluster_capacity
         from raysenti.cluster.data import map_on_ray
 
-        return partial(map_on_ray, gpus=int(wants_gpu and cluster_capacity().gpus > 0))
+        return partial(map_on_ray, gpus=int(wants_gpu and cluster_capacity().gpus > 0), actors=actors)
 
 
 @contextmanager

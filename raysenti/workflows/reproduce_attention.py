@@ -4,15 +4,15 @@ from typing import Any
 
 from raysenti.corpus.files import Sources
 from raysenti.corpus.options import CorpusOptions
-from raysenti.errors import UserError, validated
+from raysenti.errors import validated
 from raysenti.location import Location, PathLike
-from raysenti.models import REGISTRY
 from raysenti.report import attention_paper
 from raysenti.runs.scores import lead_on_test
 from raysenti.storage import Json
 from raysenti.workflows.budget import seconds_in
 from raysenti.workflows.loading import run_folder
 from raysenti.workflows.placement import placed
+from raysenti.workflows.results_page import as_flags, own_page, write_beside
 from raysenti.workflows.train import train
 from raysenti.workflows.tune import tune
 from raysenti.workspace import workspace
@@ -33,9 +33,7 @@ def reproduce_attention(
     """Keep the runs in `out`, where a second call finds them, and write the page and its plots to `results`."""
     out = Location.of(out)
     shared: Json = options | {"overwrite": overwrite}
-    page = (Location.of(results) if results else out / "results") / attention_paper.PAGE
-    if page.exists() and not page.read().startswith(attention_paper.TITLE.encode()):
-        raise UserError(f"{page} was not written by this command, and is left alone. Choose another --results.")
+    page = own_page(out, results, attention_paper.PAGE, attention_paper.TITLE)
     seconds, seed = seconds_in(sweep_budget), validated(CorpusOptions, options).seed
 
     def trained(name: str, recipe: str) -> Json:
@@ -48,7 +46,7 @@ def reproduce_attention(
         placement.use_ray(gains=True)  # one Ray for every step below
         runs = {
             recipe: {name: trained(name, recipe) for name in names}
-            for recipe, names in (("paper", attention_paper.THEIRS), ("default", REGISTRY))
+            for recipe, names in (("paper", attention_paper.THEIRS), ("default", attention_paper.OURS))
         }
         sweep = tune(data, out / f"sweep-{seconds:g}s", "lstm", recipe="paper", budget=sweep_budget, **shared)
 
@@ -59,8 +57,6 @@ def reproduce_attention(
         if name.startswith("attention")
     ]
     report = {**runs, "sweep": sweep, "leads": leads, "seed": seed, "out": str(out), "page": str(page)}
-    given = options | {"workers": workers, "sweep_budget": sweep_budget}
-    flags = [f"--{name.replace('_', '-')} {value}".removesuffix(" True") for name, value in given.items() if value]
-    for name, contents in attention_paper.files(report, flags).items():
-        (page.parent / name).write(contents)
+    flags = as_flags(options | {"workers": workers, "sweep_budget": sweep_budget})
+    write_beside(page, attention_paper.files(report, flags))
     return report

@@ -14,11 +14,12 @@ from raysenti.runs.run import METRICS_FILE, RUN
 from raysenti.storage import Json
 from raysenti.training.job import CHECKPOINT_EVERY_SECONDS, CHECKPOINT_SUFFIX, Job
 from raysenti.workflows.budget import seconds_in
+from raysenti.workflows.encoding import encoded
 from raysenti.workflows.material import Material
 from raysenti.workflows.placement import placed
 from raysenti.workflows.prepare import Data
 from raysenti.workflows.resuming import resumable
-from raysenti.workflows.workers import fit_on, plan_workers, require_workers
+from raysenti.workflows.workers import fit_on, plan_workers, require_trainable, require_workers
 from raysenti.workspace import workspace
 
 SECONDS_TO_SAVE = 1.0
@@ -58,15 +59,17 @@ def train(
         placed(ray, address) as placement,
     ):
         require_workers(workers, placement)
+        require_trainable(config, workers, placement)
         placement.require_shared(work, out)
         material = Material(found.prepared(chosen, placement))
         rows = len(material.rows["train"])
         config = config.sized_for(rows)
         # First, since a Ray that starts only for the workers would tokenise more slowly than threads do.
-        tokenizer, examples = material.encode(config, placement.mapper(), placement.scratch / "tokens")
+        examples = encoded(material, config, chosen.seed, placement, work)
 
         plan = plan_workers(workers, config, rows, seconds, placement)
         say(f"Training {model} on {rows:,} reviews, {plan or 'in this process'}")
         job = Job(config, chosen.seed, deadline, checkpoints / f"run{CHECKPOINT_SUFFIX}", every)
-        report = material.save_run(folder, request, config, tokenizer, fit_on(plan, job, examples, work), started)
+        fitted = fit_on(plan, job, examples, work)
+        report = material.save_run(folder, request, config, examples.tokenizer, fitted, started)
     return {"run": str(out), **report}

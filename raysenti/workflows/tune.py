@@ -22,11 +22,12 @@ from raysenti.tuning.search import Limits, Search, checkpoint_of
 from raysenti.tuning.space import Space, Values
 from raysenti.tuning.sweep import BEST_RUN, SWEEP, Sweep, Trial
 from raysenti.workflows.budget import seconds_in
+from raysenti.workflows.encoding import encoded
 from raysenti.workflows.material import Material
 from raysenti.workflows.placement import placed
 from raysenti.workflows.prepare import Data
 from raysenti.workflows.resuming import resumable
-from raysenti.workflows.workers import fit_on, require_workers
+from raysenti.workflows.workers import fit_on, require_trainable, require_workers
 from raysenti.workspace import workspace
 
 DEFAULT_TRIALS = 20
@@ -72,11 +73,13 @@ def tune(
         placed(None, address, dashboard=True) as placement,
     ):
         require_workers(workers, placement)
+        for each in searched.tokenisations():
+            require_trainable(each, workers, placement)
         placement.require_shared(work, out)
-        material, mapper = Material(found.prepared(chosen, placement)), placement.mapper()
-        encoded = {
-            each.tokenisation: material.encode(each, mapper, placement.scratch / f"tokens-{number}")
-            for number, each in enumerate(searched.tokenisations())
+        material = Material(found.prepared(chosen, placement))
+        tokens = {
+            each.tokenisation: encoded(material, each, chosen.seed, placement, work)
+            for each in searched.tokenisations()
         }
 
         def job_of(trial: Trial) -> Job:
@@ -91,17 +94,17 @@ def tune(
         say(f"Tuning {model} over {', '.join(searched.distributions)}" + f", after {kept} earlier trials" * (kept > 0))
         say(f"To watch the curves: {shlex.join(['raysenti', 'dashboard', str(out)])}")
         under_way = Search(sweep, Sampler(searched, method, chosen.seed, sweep.trials), limits, checkpoints)
-        run_trials(under_way, job_of, {key: each for key, (_, each) in encoded.items()}, plan, early_stop, work)
+        run_trials(under_way, job_of, tokens, plan, early_stop, work)
 
         best = _winner(sweep)
         under_way.close()
         # Its checkpoint leaves nothing to do but score. Should that be lost, it trains again, for about as long.
         job = replace(job_of(best), deadline=time.time() + 2 * best.seconds + SECONDS_TO_FINISH, is_trial=False)
-        tokenizer, examples = encoded[job.model.tokenisation]
+        examples = tokens[job.model.tokenisation]
         fitted = fit_on(replace(plan, workers=1) if plan.use_gpu else None, job, examples, work)
         with workspace(out / BEST_RUN) as beside, RUN.publishing(out / BEST_RUN, beside) as folder:
             fitted = replace(fitted, workers=plan.workers)
-            report = material.save_run(folder, request | best.settings, job.model, tokenizer, fitted, started)
+            report = material.save_run(folder, request | best.settings, job.model, examples.tokenizer, fitted, started)
         report |= {
             "best": best.report(),
             "space": searched.spelled(),

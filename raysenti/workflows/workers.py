@@ -6,13 +6,12 @@ from raysenti.cluster.capacity import Capacity, Plan, cluster_capacity, local_ca
 from raysenti.errors import UserError
 from raysenti.location import Location
 from raysenti.models.base import Model
+from raysenti.models.settings import Settings
 from raysenti.progress import say
-from raysenti.training.examples import Examples
+from raysenti.training.examples import Examples, Links
 from raysenti.training.job import Fitted, Job
 from raysenti.workflows.placement import Placement
 
-ROWS_WORTH_RAY = 300_000
-"""Summed over the epochs. Below it, starting Ray takes longer than the extra workers save."""
 BUDGET_WORTH_RAY = 180
 SECONDS_TO_LEAVE_RAY = 5
 
@@ -28,17 +27,25 @@ def require_workers(asked: int | None, placement: Placement) -> None:
     _capacity(placement).workers(asked, gains=True)
 
 
-def plan_workers(asked: int | None, model: Model, rows: int, budget: float | None, placement: Placement) -> Plan | None:
+def require_trainable(model: Model, workers: int | None, placement: Placement) -> None:
+    """Workers on CPUs share the machine's memory."""
+    capacity = _capacity(placement)
+    model.require_trainable(capacity.memory / (1 if capacity.gpus else workers or 1))
+
+
+def plan_workers(
+    asked: int | None, model: Settings, rows: int, budget: float | None, placement: Placement
+) -> Plan | None:
     """None stands for this process."""
     capacity = _capacity(placement)
-    is_long = rows * model.epochs > ROWS_WORTH_RAY and (budget is None or budget > BUDGET_WORTH_RAY)
-    workers = capacity.workers(asked, gains=is_long and model.is_heavy)
+    has_time = budget is None or budget > BUDGET_WORTH_RAY
+    workers = capacity.workers(asked, gains=has_time and model.gains_from_workers(rows, capacity.gpus))
     if not placement.use_ray(gains=workers > 1):
         return None
     return Plan(workers, capacity.cpus_for_each(workers), capacity.gpus > 0)
 
 
-def fit_on(plan: Plan | None, job: Job, examples: Examples, work: Location) -> Fitted:
+def fit_on(plan: Plan | None, job: Job, examples: Examples | Links, work: Location) -> Fitted:
     if plan:
         from raysenti.cluster.train import fit_on_ray
 

@@ -1,0 +1,47 @@
+"""Tokenising a corpus for a model, with a graph first if it reads one."""
+
+import tempfile
+from pathlib import Path
+
+from raysenti.errors import UserError
+from raysenti.graph.store import GRAPH, Graph
+from raysenti.location import Location
+from raysenti.mapping import map_here
+from raysenti.models.base import Model
+from raysenti.models.transe import TransE
+from raysenti.models.with_graph import OF_THE_GRAPH, KgFusion
+from raysenti.training.examples import Examples
+from raysenti.training.job import Job
+from raysenti.workflows.material import Material
+from raysenti.workflows.parsing import parse
+from raysenti.workflows.placement import Placement
+
+
+def encoded(material: Material, model: Model, seed: int, placement: Placement, work: Location) -> Examples:
+    folder = Path(tempfile.mkdtemp(dir=placement.scratch))
+    if not isinstance(model, KgFusion):
+        return material.encode(model, placement.mapper(), folder / "tokens")
+    from raysenti.workflows.build_graph import training_rows, write_graph
+
+    if model.graph:
+        _require_fitting(model.open_graph(), model, training_rows(material.corpus))
+    else:
+        job = Job(TransE(**model.model_dump(include=OF_THE_GRAPH | {"spacy_model"})), seed)
+        GRAPH.seal(folder, {}, write_graph(material.corpus, job, None, placement, folder, work, draws=False))
+        model = model.model_copy(update={"graph": str(folder)})
+    parse(material.corpus, model.fit_tokenizer([], map_here).extractor, model.summary, placement)
+    return material.encode(model, map_here, folder / "tokens")  # the cache is on this machine
+
+
+def _require_fitting(graph: Graph, model: KgFusion, training_rows: str) -> None:
+    if graph.manifest["training_rows"] != training_rows:
+        raise UserError(
+            f"The graph at {model.graph} was built on other training rows, from other data or another split, so it may "
+            "have seen these test reviews. Build it from this corpus, or drop --set graph."
+        )
+    for name in sorted(OF_THE_GRAPH):
+        if (its := graph.manifest["settings"][name]) != getattr(model, name):
+            raise UserError(
+                f"The graph at {model.graph} was built with {name}={its}, and this model has {getattr(model, name)}. "
+                f"Give --set {name}={its}, or build the graph with the model's recipe."
+            )

@@ -1,0 +1,100 @@
+"""Hussain and Ihsan's four models on two splits, what holds `kge-bert` back, and whether a graph helps at all."""
+
+from functools import cache
+from typing import Any
+
+from raysenti.corpus.files import Sources
+from raysenti.graph.store import EMBEDDING_PICTURE, GRAPH_PICTURE
+from raysenti.location import Location, PathLike
+from raysenti.models.bert import Bert
+from raysenti.models.with_graph import KgeBert
+from raysenti.report import kge_paper
+from raysenti.runs.run import RUN
+from raysenti.runs.scores import lead_on_test
+from raysenti.storage import Json
+from raysenti.workflows.build_graph import build_graph
+from raysenti.workflows.loading import run_folder
+from raysenti.workflows.placement import placed
+from raysenti.workflows.prepare import prepare
+from raysenti.workflows.results_page import as_flags, own_page, write_beside
+from raysenti.workflows.train import train
+from raysenti.workflows.workers import require_trainable
+from raysenti.workspace import workspace
+
+SMALL = {"encoder": "google/bert_uncased_L-2_H-128_A-2", "epochs": 2}
+EVERY_REVIEW: Json = {"classes": 2, "keep_duplicates": True}
+SPLITS: dict[str, Json] = {"random": {"split": "random", "fractions": (0.72, 0.08, 0.2)}, "own": {}}
+OPINIONS, UNCLEANED, NO_TRANSE = {"extractor": "opinions"}, {"cleaning": "default"}, {"vectors": "none"}
+ABLATIONS: dict[str, tuple[str, Json]] = {
+    "Triples only, as in the paper": ("kge-bert", {}),
+    "Without TransE": ("kge-bert", NO_TRANSE),
+    "TransE of a shuffled graph": ("kge-bert", {"shuffled": True}),
+    "Only a review's first triple": ("kge-bert", {"most_triples": 1}),
+    "Cleaned after parsing": ("kge-bert", {"cleaning": "after-parsing"}),
+    "Not cleaned": ("kge-bert", UNCLEANED),
+    "With opinions": ("kge-bert", OPINIONS),
+    "With opinions, cleaned after parsing": ("kge-bert", OPINIONS | {"cleaning": "after-parsing"}),
+    "With opinions, not cleaned": ("kge-bert", OPINIONS | UNCLEANED),
+    "With opinions, not cleaned, without TransE": ("kge-bert", OPINIONS | UNCLEANED | NO_TRANSE),
+    "Text only": ("bert", {}),
+    "Text only, not cleaned": ("bert", UNCLEANED),
+}
+
+
+def reproduce_kge_bert(
+    data: Sources,
+    out: PathLike,
+    *,
+    results: PathLike | None = None,
+    full_size: bool = False,
+    settings: dict[str, Any] | None = None,
+    workers: int | None = None,
+    overwrite: bool = False,
+    ray: bool | None = None,
+    address: str | None = None,
+    **options: Any,
+) -> Json:
+    """Keep the runs in `out`, where a second call finds them, and write the page and its pictures to `results`."""
+    folder, size = Location.of(out), ({} if full_size else SMALL) | (settings or {})
+    page = own_page(folder, results, kge_paper.PAGE, kge_paper.TITLE)
+    shared: Json = {"overwrite": overwrite, "ray": ray, "seed": options.get("seed", 0)}
+
+    @cache
+    def graph(split: str, extractor: str, cleaning: str, shuffled: bool) -> Json:
+        place = folder / f"{split}-graph-{extractor}-{cleaning}{'-shuffled' * shuffled}"
+        how = {"extractor": extractor, "cleaning": cleaning, "shuffled": shuffled}
+        return how | build_graph(folder / split, place, settings=how, **shared)
+
+    @cache
+    def trained(split: str, model: str, recipe: str = "paper", shuffled: bool = False, **changes: Any) -> Json:
+        place = folder / "-".join(map(str, [split, model, recipe, *changes.values(), *["shuffled"] * shuffled]))
+        chosen, built = size | changes, None
+        if model.startswith("kg"):
+            config = KgeBert.from_recipe(recipe, changes)
+            built = graph(split, config.extractor, config.cleaning, shuffled)
+            chosen["graph"] = built["graph"]
+        report = train(folder / split, place, model, recipe=recipe, settings=chosen, workers=workers, **shared)
+        return report | {"settings": RUN.finished_manifest(place)["settings"], "graph": built}
+
+    def beside(run: Json, other: Json) -> Json:
+        return run | {"lead": lead_on_test(run_folder(run["run"]), run_folder(other["run"]))}
+
+    with workspace(page), placed(ray, address) as placement:
+        require_trainable(Bert.from_recipe("paper", size), workers, placement)
+        placement.use_ray(gains=False)  # if it is asked for, one Ray serves every step below
+        for split, how in SPLITS.items():
+            prepare(data, folder / split, **options | shared | EVERY_REVIEW | how)
+        papers = {split: {model: trained(split, model) for model in kge_paper.THEIRS} for split in SPLITS}
+        ablations = {
+            name: beside(trained("own", model, **changes), papers["own"]["kge-bert"])
+            for name, (model, changes) in ABLATIONS.items()
+        }
+        alone = trained("own", "bert", "default")
+        ours = {"bert": alone, "kg-fusion": beside(trained("own", "kg-fusion", "default"), alone)}
+
+    report = {**papers, "ablations": ablations, "default": ours, "out": str(folder), "page": str(page)}
+    drawn = Location.of(ours["kg-fusion"]["graph"]["graph"])
+    pictures = {f"kge-{name}": (drawn / name).read() for name in (GRAPH_PICTURE, EMBEDDING_PICTURE)}
+    flags = as_flags(options | {"full_size": full_size, "settings": settings, "workers": workers})
+    write_beside(page, pictures | {page.name: kge_paper.text(report, flags, list(pictures)).encode()})
+    return report
