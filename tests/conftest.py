@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 from moto.server import ThreadedMotoServer
 from pyarrow import fs
-from samples import reviews, write
+from samples import reviews, sentences, write
 
 import raysenti
 
@@ -26,6 +26,18 @@ def corpus(tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus")
     raysenti.prepare(write(folder / "reviews.csv", reviews()), folder / "corpus", ray=False)
     return folder / "corpus"
+
+
+@pytest.fixture(scope="session")
+def parsable_corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parsable")
+    raysenti.prepare(write(folder / "reviews.csv", sentences()), folder / "corpus", fractions="70,15,15", ray=False)
+    return folder / "corpus"
+
+
+@pytest.fixture(scope="session")
+def graph(parsable_corpus, tmp_path_factory):
+    return Path(raysenti.build_graph(parsable_corpus, tmp_path_factory.mktemp("graph") / "graph", ray=False)["graph"])
 
 
 @pytest.fixture(scope="session")

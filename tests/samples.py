@@ -1,6 +1,7 @@
 """Made-up reviews, and files of them."""
 
 import csv
+import itertools
 import json
 import random
 from pathlib import Path
@@ -11,25 +12,42 @@ import pyarrow.parquet as pq
 import raysenti
 
 MODELS = ["ngram", "rnn", "lstm", "bilstm", "attention", "han"]
+ENCODER_MODELS = ["bert", "bert-lstm", "bert-bilstm", "kge-bert", "kg-fusion"]
+TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
 OPINIONS = {
     "negative": ["awful", "tedious", "clumsy", "lifeless"],
     "neutral": ["passable", "average", "uneven", "watchable"],
     "positive": ["superb", "moving", "gripping", "radiant"],
 }
 STARS = {"negative": 2, "neutral": 6, "positive": 9}
+ASPECTS = ["plot", "cast", "music", "story", "script", "camera", "hero", "dialogue", "finale", "direction"]
 FILLER = ["the", "plot", "cast", "was", "and", "a", "scene", "music", "with", "ending", "film", "we", "saw", "it"]
+
+
+def small(model):
+    """The settings that let a test train it in seconds."""
+    return {"encoder": TINY_BERT, "max_length": 48, "epochs": 3} if model in ENCODER_MODELS else {}
+
+
+def sentences(count=300):
+    """Reviews that a parser can read."""
+    draw, rows = random.Random(0), reviews(count)
+    for row, label in zip(rows, itertools.cycle(STARS)):
+        said = (f"The {draw.choice(ASPECTS)} was {draw.choice(OPINIONS[label])}." for _ in range(draw.randint(2, 4)))
+        row["text"] = " ".join([*said, f"Critics praise the {draw.choice(ASPECTS)}."])
+    return rows
 
 
 def reviews(count=300, labels=("negative", "neutral", "positive"), films=30, seed=0):
     draw, rows = random.Random(seed), []
     for number in range(count):
         label = labels[number % len(labels)]
-        sentences = [
+        said = [
             " ".join([*draw.choices(FILLER, k=draw.randint(3, 8)), draw.choice(OPINIONS[label])]).capitalize()
             for _ in range(draw.randint(2, 4))
         ]
         film = f"film {draw.randrange(films)}"
-        rows.append({"id": f"{number:05d}", "film": film, "text": ". ".join(sentences) + ".", "rating": STARS[label]})
+        rows.append({"id": f"{number:05d}", "film": film, "text": ". ".join(said) + ".", "rating": STARS[label]})
     return rows
 
 

@@ -13,7 +13,7 @@ PAPER: dict[str, Any] = {"extractor": "svo", "cleaning": "paper"}
 class TransE(Settings):
     paper: ClassVar = PAPER
     sized = Settings.sized | {"epochs"}
-    steps_to_learn = 600
+    steps_to_learn = 300
     cheaper = "a higher min_count"
 
     lr: PositiveFloat = 0.02
@@ -29,7 +29,7 @@ class TransE(Settings):
     dimensions: PositiveInt = 50
     negatives: PositiveInt = 1
     """False triples for each end of a true one."""
-    margin: PositiveFloat = 1.0
+    margin: PositiveFloat = 0.25
     shuffled: bool = False
     """Deal the objects out at random, to see whether the graph's structure matters."""
 

@@ -1,5 +1,6 @@
 """PyKEEN's TransE, with its loss and its evaluator."""
 
+import logging
 import os
 from typing import Any
 
@@ -27,6 +28,7 @@ class TransENetwork(Network):
         self.transe: Any = pykeen.models.TransE(
             triples_factory=KGInfo(entities, relations, create_inverse_triples=False),
             embedding_dim=model.dimensions,
+            scoring_fct_norm=2,
             loss=MarginRankingLoss(model.margin),
             entity_constrainer=None,
             random_seed=NoRandomSeedNecessary,
@@ -62,6 +64,7 @@ class TransENetwork(Network):
         """Each end of each triple is ranked among all entities, but for those that make another known triple."""
         from pykeen.evaluation import RankBasedEvaluator
 
+        logging.getLogger("torch_max_mem").setLevel(logging.ERROR)  # it warns of a search for the batch size
         results = RankBasedEvaluator(
             metrics=["mrr", "hits@k"], metrics_kwargs=[None, {"k": 10}], add_defaults=False
         ).evaluate(

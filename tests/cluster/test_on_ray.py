@@ -5,29 +5,34 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import psutil
+import pyarrow.parquet as pq
 import pytest
 import ray
 from commands import assert_same_weights, is_mid_epoch, wait_for
-from samples import MODELS, prepared, reviews, write, write_pages
+from samples import MODELS, prepared, reviews, sentences, small, write, write_pages
 
 import raysenti
 from raysenti import UserError
 from raysenti.cluster import data
 from raysenti.cluster.capacity import Capacity
+from raysenti.graph.store import Graph
 
 pytestmark = pytest.mark.usefixtures("private_ray")
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, "bert-bilstm", "kge-bert", "kg-fusion"])
 def test_one_and_two_workers_reach_the_same_weights(model, tmp_path):
     # 57 rows in batches of 7: every batch divides unevenly, and the last leaves one worker without a row.
     splits = ["train"] * 57 + ["dev"] * 9 + ["test"] * 7
     file = write(
-        tmp_path / "reviews.csv", [row | {"split": split} for row, split in zip(reviews(73), splits, strict=True)]
+        tmp_path / "reviews.csv", [row | {"split": split} for row, split in zip(sentences(73), splits, strict=True)]
     )
     raysenti.prepare(file, tmp_path / "corpus", ray=False)
-    settings = {"batch_size": 7, "epochs": 2} | ({} if model == "ngram" else {"dropout": 0, "word_dropout": 0})
+    settings = small(model) | {"batch_size": 7, "epochs": 2}
+    if model != "ngram":  # with three passes at most, the workers differ in how many they make
+        settings |= {"dropout": 0, "word_dropout": 0} if model in MODELS else {"accumulation": 3}
     one = raysenti.train(tmp_path / "corpus", tmp_path / "one", model, settings=settings, ray=False)
     two = raysenti.train(tmp_path / "corpus", tmp_path / "two", model, settings=settings, workers=2)
 
@@ -36,6 +41,23 @@ def test_one_and_two_workers_reach_the_same_weights(model, tmp_path):
     for split in ("dev", "test"):  # a row scored twice or not at all would show in the loss
         assert two[split]["loss"] == pytest.approx(one[split]["loss"], abs=1e-3)
     assert_same_weights(tmp_path / "one", tmp_path / "two", tolerance=2e-4)
+
+
+def test_actors_and_two_workers_build_the_same_graph(parsable_corpus, graph, tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("RAYSENTI_CACHE", str(tmp_path / "cache"))
+    report = raysenti.build_graph(parsable_corpus, tmp_path / "graph", workers=2)
+    assert (report["workers"], "Parsing" in capfd.readouterr().err) == (2, True)
+    assert pq.read_table(tmp_path / "graph/triples.parquet") == pq.read_table(graph / "triples.parquet")
+    for name, vectors in Graph.open(graph).vectors.items():
+        np.testing.assert_allclose(Graph.open(tmp_path / "graph").vectors[name], vectors, atol=1e-3)
+
+
+def test_ray_data_predicts_from_raw_text_with_a_graph_model(parsable_corpus, graph, tmp_path):
+    settings = small("kge-bert") | {"graph": str(graph), "epochs": 1}
+    raysenti.train(parsable_corpus, tmp_path / "run", "kge-bert", settings=settings, ray=False)
+    file = write(tmp_path / "in.csv", sentences(20))
+    on_ray, here = (raysenti.predict(tmp_path / "run", file, ray=choice)["predictions"] for choice in (True, False))
+    assert [row["p_neutral"] for row in on_ray] == pytest.approx([row["p_neutral"] for row in here], abs=1e-5)
 
 
 def test_a_killed_worker_is_replaced_and_the_weights_are_the_same(corpus, tmp_path, capsys):

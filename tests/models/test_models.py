@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import torch
-from samples import FILLER, MODELS, corpus_rows, write
+from samples import ENCODER_MODELS, FILLER, MODELS, corpus_rows, small, write
 
 import raysenti
 from raysenti.models import model_class
@@ -18,11 +18,11 @@ from raysenti.text.ragged import Ragged
 from raysenti.text.vocabulary import END, SENTENCE_END, START
 
 
-@pytest.fixture(scope="module", params=MODELS)
-def moved(request, corpus, tmp_path_factory):
+@pytest.fixture(scope="module", params=MODELS + ENCODER_MODELS)
+def moved(request, parsable_corpus, tmp_path_factory):
     """A run that was trained in one place and now lies in another."""
     folder = tmp_path_factory.mktemp(request.param)
-    raysenti.train(corpus, folder / "trained", request.param)
+    raysenti.train(parsable_corpus, folder / "trained", request.param, settings=small(request.param))
     return shutil.move(folder / "trained", folder / "moved")
 
 
@@ -31,7 +31,7 @@ def test_each_model_overfits_random_labels(model, tmp_path):
     draw = random.Random(0)
     rows = [{"text": " ".join(draw.choices(FILLER, k=9)), "label": draw.choice(["pos", "neg"])} for _ in range(36)]
     settings = {"epochs": 40, "patience": None, "min_count": 1}
-    settings |= {} if model == "ngram" else {"dropout": 0, "word_dropout": 0, "lr": 0.01}
+    settings |= {} if model == "ngram" else {"dropout": 0, "word_dropout": 0, "lr": 0.005}
     settings |= {"evidence": 0} if model == "bilstm" else {}  # which is made so that it cannot recall a review
     raysenti.prepare(write(tmp_path / "noise.csv", rows), tmp_path / "corpus")
     raysenti.train(tmp_path / "corpus", tmp_path / "run", model, settings=settings)
@@ -41,8 +41,8 @@ def test_each_model_overfits_random_labels(model, tmp_path):
     assert [answer["prediction"] for answer in answers] == [row["label"] for row in train]
 
 
-def test_a_moved_run_predicts_what_it_did_when_it_was_trained(moved, corpus):
-    test = [row for row in corpus_rows(corpus) if row["split"] == "test"]
+def test_a_moved_run_predicts_what_it_did_when_it_was_trained(moved, parsable_corpus):
+    test = [row for row in corpus_rows(parsable_corpus) if row["split"] == "test"]
     then = pq.read_table(moved / "test_predictions.parquet").to_pylist()
     now = raysenti.load(moved).predict([row["text"] for row in test])
     assert [row["id"] for row in then] == [row["id"] for row in test]
@@ -93,7 +93,9 @@ def test_the_paper_recipe_is_the_papers(name, batch_size, weights):
     model = model_class(name).from_recipe("paper", {}).sized_for(rows=100)
     assert (model.batch_size, model.lr, model.dropout, model.epochs) == (batch_size, 0.001, 0.2, 5)
     embeddings_and_softmax = 10 * 50 + 51 * 3
-    assert sum(weight.numel() for weight in model.network(10, 3).parameters()) == weights + embeddings_and_softmax
+    assert (
+        sum(weight.numel() for weight in model.network(range(10), 3).parameters()) == weights + embeddings_and_softmax
+    )
 
 
 def test_sentences_end_after_a_run_of_marks_or_at_the_longest_length():
@@ -109,15 +111,16 @@ def test_a_training_review_has_the_evidence_that_it_would_have_if_it_were_unseen
     without.count(tokens, np.array([-1, 0, 1]))
     without.load_state_dict(with_it.state_dict() | {"counts": without.counts})
 
-    ids = tokens.take(np.array([0])).padded().T
+    ids = torch.tensor(with_it.buckets(tokens.take(np.array([0])).padded().T))
     torch.testing.assert_close(with_it(ids, torch.tensor([1])), without(ids, None))
     assert not torch.allclose(with_it(ids, None), without(ids, None))
 
 
-def test_row_adam_takes_the_steps_of_sparse_adam():
+@pytest.mark.parametrize("sparse", [True, False])
+def test_row_adam_takes_the_steps_of_sparse_adam(sparse):
     torch.manual_seed(0)
     start = torch.randn(20, 4)
-    tables = [torch.nn.Embedding.from_pretrained(start.clone(), freeze=False, sparse=True) for _ in range(2)]
+    tables = [torch.nn.Embedding.from_pretrained(start.clone(), freeze=False, sparse=each) for each in (sparse, True)]
     optimizers = [RowAdam(tables[0].parameters(), 0.1), torch.optim.SparseAdam(tables[1].parameters(), 0.1)]
     for ids in torch.randint(20, (10, 6)):
         for table, optimizer in zip(tables, optimizers, strict=True):
@@ -128,7 +131,7 @@ def test_row_adam_takes_the_steps_of_sparse_adam():
 
 
 def test_ngram_has_the_gradient_of_embedding_bag():
-    network = model_class("ngram")().network(6, 2)
+    network = model_class("ngram")().network(range(6), 2)
     tokens = Ragged.from_lengths(np.array([0, 3, 5, 3, 1], np.int32), [3, 0, 2])
     torch.nn.init.normal_(network.weight)
     network(tokens).square().sum().backward()

@@ -10,6 +10,7 @@ from raysenti.mapping import map_here
 from raysenti.models.recurrent import Lstm
 from raysenti.text.hashing import fingerprints, ngram_buckets, uniform
 from raysenti.text.markup import plain_text
+from raysenti.text.subwords import ragged_of
 from raysenti.text.words import Cleaning, split_words
 
 
@@ -81,3 +82,15 @@ def test_a_long_review_keeps_its_head_and_tail_between_start_and_end():
         "<start> <end>",
         "<start> a <unknown> <end>",
     ]
+
+
+ROWS = st.lists(st.lists(st.integers(0, 99), max_size=6), min_size=1, max_size=5)
+
+
+@given(ROWS, st.integers(0, 3), st.integers(0, 3))
+def test_ragged_rows_are_cut_framed_and_paired_as_lists_would_be(rows, head, tail):
+    cut = [row if len(row) <= head + tail else row[:head] + row[len(row) - tail :] for row in rows]
+    framed = ragged_of(rows).ends(head, tail).between([7] * head, [8] * tail)
+    assert framed.to_lists().to_pylist() == [[7] * head + row + [8] * tail for row in cut]
+    first, second = ragged_of(rows).paired_with(ragged_of(rows[::-1])).unpaired()
+    assert (first.to_lists().to_pylist(), second.to_lists().to_pylist()) == (rows, rows[::-1])

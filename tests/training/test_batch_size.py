@@ -17,8 +17,7 @@ def test_the_search_finds_what_fits_with_the_longest_reviews(memory, most, expec
             raise torch.OutOfMemoryError
 
     tokens = Ragged.from_lengths(np.ones(13, np.int32), [3, 10])
-    examples = Examples(tokens, np.array([0, 1]), dict.fromkeys(["train", "dev", "test"], np.arange(2)), 2, 2)
-    team = Team()
-    network = Lstm().network(2, 2).to(team.device)
-    network.embed.register_forward_pre_hook(run_out_of_memory)
-    assert largest_batch(Classification(examples, network, team, balance=0), most) == expected
+    examples = Examples(tokens, np.array([0, 1]), dict.fromkeys(["train", "dev", "test"], np.arange(2)), range(2), 2)
+    task = Classification(Lstm(), examples, Team())
+    task.network.embed.register_forward_pre_hook(run_out_of_memory)
+    assert largest_batch(task, most) == expected

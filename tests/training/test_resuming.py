@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from commands import assert_same_weights, is_mid_epoch, start, wait_for
-from samples import MODELS
+from samples import ENCODER_MODELS, MODELS, small
 
 import raysenti
 from raysenti import UserError
@@ -25,16 +25,17 @@ SLOW = {"batch_size": 1, "epochs": 4, "patience": "none"}
 FLAGS = ["--model", "lstm", "--checkpoint-every", "0.05s", *(f"--set={name}={value}" for name, value in SLOW.items())]
 
 
-def job_and_examples(name, corpus, folder):
-    model = model_class(name)(batch_size=16, epochs=3)
-    _, examples = Material(Corpus.open(corpus)).encode(model, map_here, folder / "tokens")
+def job_and_examples(name, corpus, folder, **settings):
+    model = model_class(name)(**small(name) | {"batch_size": 16, "epochs": 3} | settings)
+    examples = Material(Corpus.open(corpus)).encode(model, map_here, folder / "tokens")
     return Job(model, checkpoint=Location.of(folder / "checkpoint.pt"), checkpoint_every=0), examples
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_each_model_resumes_to_the_very_same_weights(model, corpus, tmp_path, monkeypatch):
+@pytest.mark.parametrize("model", MODELS + ENCODER_MODELS)
+def test_each_model_resumes_to_the_very_same_weights(model, parsable_corpus, graph, tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoints, "GAP_PER_SECOND_OF_WRITING", 0)
-    job, examples = job_and_examples(model, corpus, tmp_path)
+    settings = {"graph": str(graph), "dropout": 0.1} if model.startswith("kg") else {}
+    job, examples = job_and_examples(model, parsable_corpus, tmp_path, **settings)
     *_, unbroken = fit(replace(job, checkpoint=None), examples)
 
     next(event for event in fit(replace(job, is_trial=True), examples) if getattr(event, "number", 0) == 5)
