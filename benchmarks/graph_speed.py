@@ -72,9 +72,9 @@ def transe(triples, final, scratch):
     peer = run_peer(sys.executable, "pykeen_transe.py", scratch / "links.npz", hits, MOST_PEER_EPOCHS)
     theirs = peer["curve"][-1]
     return (
-        f"Both train 50 dimensions on the same {len(links.train):,} distinct triples of {links.entities:,} entities, on "
-        f"all cores, and rank the same {len(scored):,} held-out ones, filtered. Ranking is not timed. PyKEEN goes on "
-        f"until it reaches our hits@10, for at most {MOST_PEER_EPOCHS} epochs; its default is 5.",
+        f"Both train 50 dimensions on the same {len(links.train):,} distinct triples of {links.entities:,} entities, "
+        f"on all cores, and rank the same {len(scored):,} held-out ones, filtered. Ranking is not timed. PyKEEN goes "
+        f"on until it reaches our hits@10, for at most {MOST_PEER_EPOCHS} epochs; its default is 5.",
         table(
             ["", "Epochs", "Seconds", "Hits@10"],
             [
@@ -82,8 +82,8 @@ def transe(triples, final, scratch):
                 [peer["version"], theirs["epochs"], f"{theirs['seconds']:.1f}", f"{theirs['hits_at_10']:.1%}"],
             ],
         ),
-        f"raysenti is there {'more than ' * (theirs['hits_at_10'] < hits)}**{theirs['seconds'] / seconds:.0f}×** sooner; "
-        "the target is 5×. It takes larger batches at a higher rate, with the L2 norm and a margin to suit it.",
+        f"raysenti is there {'more than ' * (theirs['hits_at_10'] < hits)}**{theirs['seconds'] / seconds:.0f}×** "
+        "sooner; the target is 5×. It takes larger batches at a higher rate, with the L2 norm and a margin to suit it.",
     )
 
 
@@ -106,8 +106,8 @@ def main():
         "# Speed of `graph`",
         "    python benchmarks/graph_speed.py IMDB --final",
         "## Triples",
-        f"Reviews a second. spaCy only runs its pipeline, and raysenti also extracts. One core is the median of {ROUNDS} "
-        f"rounds on {ROWS_ON_ONE_CORE} reviews. On all cores, spaCy has a process for each and "
+        f"Reviews a second. spaCy only runs its pipeline, and raysenti also extracts. One core is the median of "
+        f"{ROUNDS} rounds on {ROWS_ON_ONE_CORE} reviews. On all cores, spaCy has a process for each and "
         f"{PEERS_ROWS_ON_ALL_CORES:,} reviews, and raysenti parses all {len(train):,} into its cache with Ray Data's "
         "actors, counting Ray's start. The target is 3×.",
         table(
