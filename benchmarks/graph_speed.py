@@ -82,7 +82,7 @@ def transe(triples, final, scratch):
                 [peer["version"], theirs["epochs"], f"{theirs['seconds']:.1f}", f"{theirs['hits_at_10']:.1%}"],
             ],
         ),
-        f"raysenti is there {'more than ' * (theirs['hits_at_10'] < hits)}**{theirs['seconds'] / seconds:.0f}×** "
+        f"raysenti is there {'more than ' * (theirs['hits_at_10'] < hits)}**{theirs['seconds'] / seconds:.1f}×** "
         "sooner; the target is 5×. It takes larger batches at a higher rate, with the L2 norm and a margin to suit it.",
     )
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 BATCHES_SORTED_TOGETHER = 64
-TOKENS_A_SCORING_BATCH = 32_768
 
 
 def epoch_batches(lengths: np.ndarray, batch_size: int, seed: int, epoch: int) -> list[np.ndarray]:
@@ -16,7 +15,7 @@ def epoch_batches(lengths: np.ndarray, batch_size: int, seed: int, epoch: int) -
     return [batches[i] for i in random.permutation(len(batches))]
 
 
-def scoring_batches(lengths: np.ndarray, tokens: int = TOKENS_A_SCORING_BATCH) -> list[np.ndarray]:
+def scoring_batches(lengths: np.ndarray, tokens: int) -> list[np.ndarray]:
     """Every row once, longest first, in batches that hold at most `tokens` with their padding."""
     ordered = np.argsort(-lengths, kind="stable")
     batches, start = [], 0

@@ -20,7 +20,7 @@ def best_device() -> torch.device:
 def logits_of(network: Network, tokens: Ragged, rows: np.ndarray, classes: int) -> np.ndarray:
     network.eval()
     logits = np.empty((len(rows), classes), np.float32)
-    for batch in scoring_batches(network.lengths(tokens)[rows]):
+    for batch in scoring_batches(network.lengths(tokens)[rows], network.tokens_at_once):
         with network.autocast():
             logits[batch] = network(*network.on_device(network.inputs(tokens.take(rows[batch])))).float().cpu().numpy()
     return logits

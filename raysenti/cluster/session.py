@@ -29,7 +29,6 @@ PRIVATE = {
     **({"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}),
 }
 ARROW_KEEPS_MEMORY = {"MIMALLOC_PURGE_DELAY": "-1"}  # rather than fault it in again for every batch
-QUIET_CORE = {"RAY_BACKEND_LOG_LEVEL": "fatal"}  # or every pool of Ray Data's actors prints a false alarm
 LOGGERS = ("ray", "ray.data", "ray.train", "ray.tune")
 QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
 
@@ -51,7 +50,6 @@ def connected(address: str | None, dashboard: bool = False) -> Iterator[None]:
 
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(sys.stderr))  # where Ray reports a lost node, and `--json` must be alone
-        stack.enter_context(patch.dict(os.environ, QUIET_CORE | dict(os.environ)))
         if address in (None, "local"):
             stack.enter_context(patch.dict(os.environ, PRIVATE))
             # This process read the first of those settings when it imported Ray, perhaps long before.

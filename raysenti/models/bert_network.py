@@ -23,8 +23,8 @@ BUILT_LIKE_BERT = {"bert", "roberta", "xlm-roberta"}
 """Their classifiers read only the first token, and their layers take a ready-made mask."""
 MASKED = -1e4
 NEW_PARTS_LEARN_FASTER = 30
-TOKENS_A_PASS_ON_CPU = 1024
-"""More would spill from the CPU's caches."""
+FLOATS_A_PASS_ON_CPU = 1 << 20
+"""Tokens times width. More would spill from the CPU's caches."""
 GPU_SHARE = 0.7
 NARROWEST_FOR_BFLOAT16_ON_CPU = 256
 
@@ -70,7 +70,7 @@ class BertNetwork(Network):
     def passes(self, lengths: np.ndarray) -> int:
         if self.model.accumulation != "auto":
             return self.model.accumulation
-        tokens: float = TOKENS_A_PASS_ON_CPU
+        tokens = self.tokens_at_once
         if self.device.type == "cuda":
             memory = torch.cuda.get_device_properties(self.device).total_memory * GPU_SHARE
             tokens = (memory - self.footprint.fixed_bytes) / self.footprint.bytes_a_token
@@ -80,6 +80,11 @@ class BertNetwork(Network):
         new = [weight for name, weight in self.named_parameters() if not name.startswith("encoder.")]
         groups = {self.encoder_lr: list(self.encoder.parameters()), self.encoder_lr * NEW_PARTS_LEARN_FASTER: new}
         return [{"params": weights, "lr": lr} for lr, weights in groups.items() if weights]
+
+    @property
+    def tokens_at_once(self) -> int:
+        on_cpu = FLOATS_A_PASS_ON_CPU // self.encoder.config.hidden_size
+        return on_cpu if self.device.type == "cpu" else super().tokens_at_once
 
     @property
     def encoder_lr(self) -> float:

@@ -62,6 +62,11 @@ class Network(nn.Module):
         return torch.float32
 
     @property
+    def tokens_at_once(self) -> int:
+        """In a batch that is scored."""
+        return 32_768
+
+    @property
     def scoring_cost(self) -> float:
         """The time to score a row as a share of the time to train on it, on the safe side."""
         return 0.6
