@@ -24,7 +24,7 @@ FEWEST_TO_COMPARE = 500
 
 
 def compared(encoder, train, scored, scratch):
-    model = Bert(encoder=encoder, max_length=300, batch_size=16, epochs=1).sized_for(len(train))
+    model = Bert(encoder=encoder, max_length=300, batch_size=16, epochs=1, int8=False).sized_for(len(train))
     files = scratch / "train.parquet", scratch / "scored.parquet"
     for file, rows in zip(files, (train, scored), strict=True):
         pq.write_table(rows, file)

@@ -18,7 +18,7 @@ from harness import arguments, publish, run_peer
 
 from raysenti.location import Location
 from raysenti.models import REGISTRY, model_class
-from raysenti.models.bert import Bert
+from raysenti.models.bert import Bert, OverEncoder
 from raysenti.models.recurrent import Lstm
 from raysenti.report.markdown import table
 from raysenti.training.fit import fit
@@ -42,7 +42,7 @@ def on_two_workers(rank, model, examples, scratch):
 
 def without_dropout(name, scratch):
     family = model_class(name)
-    if issubclass(family, Bert):
+    if issubclass(family, OverEncoder):
         return family(encoder=made_up.encoder("tiny", scratch), precision="float32", batch_size=16, epochs=1, lr=5e-4)
     return family(batch_size=16, epochs=1, **{"dropout": 0, "word_dropout": 0} if issubclass(family, Lstm) else {})
 
@@ -50,7 +50,7 @@ def without_dropout(name, scratch):
 def agreement(scratch):
     """The largest gaps in test logits after an epoch, and the accuracy of the default recipe."""
     rows, lines = made_up.reviews(1200, 40), []
-    models = {name: without_dropout(name, scratch) for name in REGISTRY}
+    models = {name: without_dropout(name, scratch) for name in REGISTRY if name != "cascade"}
     encoded = {name: made_up.examples(model, rows) for name, model in models.items()}
     torch.multiprocessing.spawn(on_two_workers, (models, encoded, scratch), nprocs=2)
     for name, model in models.items():

@@ -9,7 +9,7 @@ from transformers import BertConfig, BertModel, BertTokenizer
 from raysenti.graph.names import Names
 from raysenti.graph.tokens import TextAndTriples
 from raysenti.mapping import map_here
-from raysenti.models.bert import Bert
+from raysenti.models.bert import OverEncoder
 from raysenti.models.with_graph import VECTORS, KgeBert, KgFusion
 from raysenti.text.ragged import Ragged
 from raysenti.training.examples import Examples
@@ -44,7 +44,7 @@ def encoder(shape, scratch):
 
 def examples(model, rows, held_out=64):
     splits = dict(zip(["dev", "test", "train"], np.split(np.arange(len(rows)), [held_out, 2 * held_out]), strict=True))
-    family = Bert if isinstance(model, KgFusion) else type(model)
+    family = OverEncoder if isinstance(model, KgFusion) else type(model)
     tokenizer = family.fit_tokenizer(model, [rows], map_here)
     plain = Examples(
         tokenizer.encode(rows["text"]), rows["label"].to_numpy(), splits, tokenizer, 2, family.pretrained(model)

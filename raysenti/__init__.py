@@ -5,31 +5,37 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from raysenti.errors import UserError
+    from raysenti.workflows.auto import auto
     from raysenti.workflows.build_graph import build_graph
     from raysenti.workflows.dashboard import dashboard
     from raysenti.workflows.demo import demo
     from raysenti.workflows.evaluate import evaluate
+    from raysenti.workflows.export import export
     from raysenti.workflows.fetch import fetch
     from raysenti.workflows.loading import load
     from raysenti.workflows.predict import predict
     from raysenti.workflows.prepare import prepare
     from raysenti.workflows.reproduce_attention import reproduce_attention
     from raysenti.workflows.reproduce_kge_bert import reproduce_kge_bert
+    from raysenti.workflows.serve import serve
     from raysenti.workflows.train import train
     from raysenti.workflows.tune import tune
 
 __all__ = [
     "UserError",
+    "auto",
     "build_graph",
     "dashboard",
     "demo",
     "evaluate",
+    "export",
     "fetch",
     "load",
     "predict",
     "prepare",
     "reproduce_attention",
     "reproduce_kge_bert",
+    "serve",
     "train",
     "tune",
 ]

@@ -1,6 +1,7 @@
 """Logits from a torch network, for rows of any number and length."""
 
 import threading
+from typing import Any
 
 import numpy as np
 import torch
@@ -26,10 +27,12 @@ def logits_of(network: Network, tokens: Ragged, rows: np.ndarray, classes: int) 
     return logits
 
 
+def loaded_network(model: Model, weights: Weights, tokenizer: Tokenizer, classes: int) -> Any:
+    return model.network(tokenizer, classes).load(weights).eval()
+
+
 def network_scorer(model: Model, weights: Weights, tokenizer: Tokenizer, classes: int) -> Scorer:
-    network = model.network(tokenizer, classes)
-    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    network.to(best_device())
+    network = loaded_network(model, weights, tokenizer, classes).to(best_device())
     turn = threading.Lock()  # torch spreads one call over every core already
 
     def score(tokens: Ragged) -> np.ndarray:

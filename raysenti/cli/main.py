@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+from contextlib import redirect_stdout, suppress
 from functools import partial
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from raysenti.cli.flags import (
     AsJson,
     Budget,
     Data,
+    Exact,
     Model,
     ModelName,
     Overwrite,
@@ -101,6 +103,23 @@ def train(
 
 @app.command()
 @with_flags(CorpusOptions)
+def auto(
+    data: Data,
+    out: Annotated[str, typer.Option(help="The folder for the run.")],
+    budget: Annotated[str, typer.Option(help="The time to train in. Scoring test comes on top.")] = "1h",
+    overwrite: Overwrite = False,
+    ray: UseRay = None,
+    address: Address = None,
+    as_json: AsJson = False,
+    **flags: Any,
+) -> None:
+    """Train the models that the time allows, and keep the best on dev."""
+    report = raysenti.auto(data, out, budget=budget, overwrite=overwrite, ray=ray, address=address, **given(flags))
+    show.result(report, show.candidates, as_json)
+
+
+@app.command()
+@with_flags(CorpusOptions)
 def tune(
     data: Data,
     out: Annotated[str, typer.Option(help="The folder for the sweep.")],
@@ -179,13 +198,15 @@ def dashboard(
 def evaluate(
     model: Model,
     data: Data,
+    exact: Exact = False,
     ray: UseRay = None,
     address: Address = None,
     as_json: AsJson = False,
     **flags: Any,
 ) -> None:
     """Score a model on labelled reviews that it has not seen."""
-    show.result(raysenti.evaluate(model, data, ray=ray, address=address, **given(flags)), show.evaluation, as_json)
+    report = raysenti.evaluate(model, data, exact=exact, ray=ray, address=address, **given(flags))
+    show.result(report, show.evaluation, as_json)
 
 
 @app.command()
@@ -195,6 +216,7 @@ def predict(
     sources: Annotated[list[str] | None, typer.Argument(help=SOURCES_HELP)] = None,
     out: Annotated[str | None, typer.Option(help="A .csv, .parquet or .jsonl file.")] = None,
     text: Annotated[list[str] | None, typer.Option(help="A review to label, in place of sources.")] = None,
+    exact: Exact = False,
     overwrite: Overwrite = False,
     ray: UseRay = None,
     address: Address = None,
@@ -205,13 +227,44 @@ def predict(
     if bool(text) == bool(sources) or (text and out):
         raise UserError('Give either sources, with or without --out FILE, or --text "a review".')
     if text:
-        rows = [{"text": each, **row} for each, row in zip(text, raysenti.load(model).predict(text), strict=True)]
+        answers = raysenti.load(model, exact=exact).predict(text)
+        rows = [{"text": each, **row} for each, row in zip(text, answers, strict=True)]
         report = {"rows": len(rows), **(rows[0] if len(rows) == 1 else {}), "predictions": rows}
     else:
         report = raysenti.predict(
-            model, sources or [], out, overwrite=overwrite, ray=ray, address=address, **given(flags)
+            model, sources or [], out, exact=exact, overwrite=overwrite, ray=ray, address=address, **given(flags)
         )
     show.result(report, show.predictions, as_json)
+
+
+@app.command()
+def export(
+    model: Model,
+    out: Annotated[str, typer.Option(help="The folder for the export.")],
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a `bert` model as a Hugging Face folder and as ONNX, with its card."""
+    show.result(raysenti.export(model, out, overwrite=overwrite), show.export, as_json)
+
+
+@app.command()
+def serve(
+    model: Model,
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in, with no login.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="0 takes any that is free.")] = 8000,
+    replicas: Annotated[int, typer.Option(help="Copies of the model.", rich_help_panel="Ray")] = 1,
+    exact: Exact = False,
+    address: Address = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer POST /predict with Ray Serve, until Ctrl-C."""
+    out = sys.stdout  # while Ray runs, that name leads to stderr
+    with raysenti.serve(model, host=host, port=port, replicas=replicas, exact=exact, address=address) as server:
+        with redirect_stdout(out):
+            show.result(server, show.server, as_json)
+        with suppress(KeyboardInterrupt):
+            threading.Event().wait()
 
 
 @app.command()

@@ -54,6 +54,18 @@ def training(report: Json) -> None:
     _next("predict", report["run"], "--text", "A slow start, but what an ending!")
 
 
+def candidates(report: Json) -> None:
+    _table(
+        ["model", "reviews read", "dev loss", "dev accuracy"],
+        (
+            [each["model"], f"{each['rows']:,}", f"{each['dev_loss']:.4f}", f"{each['dev_accuracy']:.1%}"]
+            for each in report["candidates"]
+            if "error" not in each
+        ),
+    )
+    training(report)
+
+
 def sweep(report: Json) -> None:
     trials = [trial for trial in report["trials"] if trial["status"] != "failed"]
     trials.sort(key=lambda trial: (-trial["looks"][-1]["look"], trial["dev_loss"]))
@@ -114,6 +126,17 @@ def predictions(report: Json) -> None:
     _line(f"Written to {report['out']}" if "out" in report else "Add --out predictions.csv to save every row.")
 
 
+def export(report: Json) -> None:
+    _line(f"{report['export']} loads with transformers, and model.onnx in it with ONNX Runtime. See its README.md.")
+    _line(f"Their probabilities are within {max(report['gaps'].values()):.0e} of the run's.")
+
+
+def server(report: Json) -> None:
+    _line(
+        f"{report['model']} answers POST {report['url']}/predict. The docs are at {report['url']}/docs. Ctrl-C ends it."
+    )
+
+
 def demo(report: Json) -> None:
     _line(f"\n{report['corpus']['rows']:,} IMDb reviews (Maas et al., 2011), split {report['corpus']['split_method']}")
     _table(
@@ -162,6 +185,8 @@ def _scores(scores: Json, rows: str) -> None:
         f"Majority baseline {scores['majority_baseline']:.1%}, macro-F1 {scores['macro_f1']:.1%}, "
         f"loss {scores['loss']:.3f}, calibration error {scores['calibration_error']:.3f}"
     )
+    if "encoder_share" in scores:
+        _line(f"The encoder read {scores['encoder_share']:.1%} of them, and ngram answered the rest alone")
     figures = scores["per_class"] | {"macro": scores["macro"], "weighted": scores["weighted"]}
     _table(
         ["", "precision", "recall", "F1"],

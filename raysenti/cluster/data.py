@@ -1,7 +1,11 @@
 """Mapping a function over Arrow batches with Ray Data."""
 
+import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
+from itertools import chain, islice
+from pathlib import Path
 
 import pyarrow as pa
 import ray
@@ -37,7 +41,10 @@ def map_on_ray(step: Step, batches: Iterable[pa.Table], gpus: int = 0, actors: b
         results = dataset.map_batches(
             **how, fn_kwargs={"step": shared}, batch_size=None, batch_format="pyarrow", num_gpus=gpus
         )
-        for result in filter(len, results.iter_batches(batch_size=None, batch_format="pyarrow")):
+        outputs = iter(results.iter_batches(batch_size=None, batch_format="pyarrow"))
+        with _stderr_muted() if actors else nullcontext():
+            first = list(islice(outputs, 1))
+        for result in filter(len, chain(first, outputs)):
             if result.column_names == [MISTAKE]:
                 raise UserError(result[MISTAKE][0].as_py())
             yield result
@@ -58,6 +65,19 @@ class _Actor:
 def _pool(batches: int) -> ray.data.ActorPoolStrategy:
     most, free = min(batches, cluster_capacity().cpus), int(ray.available_resources().get("CPU", 0))
     return ray.data.ActorPoolStrategy(min_size=1, max_size=most, initial_size=max(1, min(most, free)))
+
+
+@contextmanager
+def _stderr_muted() -> Iterator[None]:
+    """Ray's core prints an error about restarts whenever Ray Data starts actors. It is a false alarm."""
+    kept = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 @lru_cache(maxsize=1)

@@ -17,6 +17,7 @@ REGISTRY = {
     "attention": "recurrent:Attention",
     "han": "hierarchical:Han",
     "bert": "bert:Bert",
+    "cascade": "bert:Cascade",
     "bert-lstm": "bert:BertLstm",
     "bert-bilstm": "bert:BertBiLstm",
     "kge-bert": "with_graph:KgeBert",

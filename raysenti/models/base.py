@@ -53,6 +53,10 @@ class Model(Settings):
     def require_trainable(self, memory: float) -> None:
         """Raise before any work is done, if a worker with this many bytes could not train it."""
 
+    def seconds_to_finish(self) -> float:
+        """What a budget must leave for the work after the last score."""
+        return 1.0
+
     @abstractmethod
     def fit_tokenizer(self, batches: Iterable[pa.Table], mapper: Mapper) -> Tokenizer:
         """`batches` hold the `text` of the training rows."""

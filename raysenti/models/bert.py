@@ -1,9 +1,9 @@
-"""`bert`, `bert-lstm` and `bert-bilstm`: any pretrained encoder under a classifier. See `bert_network`."""
+"""`bert`, `cascade`, `bert-lstm` and `bert-bilstm`: any pretrained encoder under a classifier."""
 
 import math
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import pyarrow as pa
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from raysenti.models.network import Network
 
 BASE_WIDTH = 768
+NARROWEST_WORTH_INT8 = 256
 ROWS_WORTH_GPUS = 200_000
 PAPER: dict[str, Any] = {
     "encoder": "google-bert/bert-large-uncased",
@@ -33,7 +34,9 @@ PAPER: dict[str, Any] = {
 }
 
 
-class Bert(Model):
+class OverEncoder(Model):
+    """What every model over a pretrained encoder shares."""
+
     paper: ClassVar[dict[str, Any] | None] = PAPER
     space: ClassVar = {"lr": "0.00001..0.0005", "dropout": "0,0.1"}
     paper_space: ClassVar = {"lr": "0.00001,0.00002,0.00005"}
@@ -67,9 +70,9 @@ class Bert(Model):
         lr = self.lr * (BASE_WIDTH / hub.config_of(self.encoder).hidden_size) ** 1.5
         return super().defaults_for(rows) | {"lr": float(f"{lr:.2g}")}
 
-    def gains_from_workers(self, rows: int, gpus: int) -> bool:
-        """One process already keeps every core busy."""
-        return gpus > 0 and rows * self.epochs > ROWS_WORTH_GPUS
+    def gains_from_workers(self, rows: int, gpus: int, has_spare_cpus: bool) -> bool:
+        """One process keeps every core of a machine busy, but one of Ray's workers has only a few."""
+        return rows * self.epochs > ROWS_WORTH_GPUS if gpus else has_spare_cpus
 
     def require_trainable(self, memory: float) -> None:
         config = hub.config_of(self.encoder)
@@ -104,17 +107,49 @@ class Bert(Model):
     def pretrained(self) -> Weights:
         return hub.weights_of(self.encoder)
 
-    def network(self, tokenizer: Any, classes: int) -> "Network":
+
+class Bert(OverEncoder):
+    sized = OverEncoder.sized | {"int8"}
+
+    int8: bool = True
+    """Also keep a copy that is faster on CPUs, if it answers as the original does."""
+
+    def defaults_for(self, rows: int) -> dict[str, Any]:
+        return super().defaults_for(rows) | {"int8": hub.config_of(self.encoder).hidden_size >= NARROWEST_WORTH_INT8}
+
+    def sized_for(self, rows: int, budget: float | None = None) -> Self:
+        """A short budget is better spent on training than on the int8 copy."""
+        sized = super().sized_for(rows)
+        is_short = budget and "int8" not in self.model_fields_set and sized.seconds_to_finish() > budget / 5
+        return sized.model_copy(update={"int8": False}) if is_short else sized
+
+    def seconds_to_finish(self) -> float:
+        """Making and checking the int8 copy, on two cores."""
+        config = hub.config_of(self.encoder)
+        size = config.num_hidden_layers / 12 * (config.hidden_size / BASE_WIDTH) ** 2
+        return 1 + 3 * size + self.int8 * (20 + 70 * size)
+
+    def network(self, tokenizer: Subwords, classes: int) -> "Network":
         from raysenti.models.bert_network import BertNetwork
 
         return BertNetwork(self, tokenizer, classes)
 
 
-class BertLstm(Bert):
+class Cascade(Bert):
+    """An `ngram` is trained first, and the encoder is asked only where that is unsure."""
+
+    paper: ClassVar = None
+    shapes_tokens = Bert.shapes_tokens | {"sure"}
+
+    sure: float = Field(0.9, ge=0, le=1)
+    """The highest confidence of `ngram` at which the encoder may still be asked. Dev picks the threshold below it."""
+
+
+class BertLstm(OverEncoder):
     paper: ClassVar = PAPER | {"batch_size": 12, "pooling": "last"}
     space: ClassVar = {"lr": "0.0002..0.005", "hidden": "64,128,256"}
     paper_space: ClassVar = {"lr": "0.0003,0.001,0.003"}
-    sized = Bert.sized - {"lr"}
+    sized = OverEncoder.sized - {"lr"}
     both_ways: ClassVar = False
 
     lr: PositiveFloat = 0.001

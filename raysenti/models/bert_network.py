@@ -8,13 +8,14 @@ import numpy as np
 import torch
 from torch import nn
 from torch.utils.checkpoint import checkpoint
-from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
+from transformers import AutoModel, AutoModelForSequenceClassification
 
 from raysenti.errors import UserError
 from raysenti.models.base import Weights
-from raysenti.models.bert import Bert, BertLstm
+from raysenti.models.bert import BertLstm, OverEncoder
+from raysenti.models.hub import plain_config
 from raysenti.models.layers import Encoder, LastState, MaxPool
-from raysenti.models.network import Inputs, Network
+from raysenti.models.network import Inputs, Network, fastest_precision
 from raysenti.models.settings import Settings
 from raysenti.text.ragged import Ragged
 from raysenti.text.subwords import Subwords
@@ -32,7 +33,7 @@ NARROWEST_FOR_BFLOAT16_ON_CPU = 256
 class BertNetwork(Network):
     reads_every_token = False
 
-    def __init__(self, model: Bert, subwords: Subwords, classes: int) -> None:
+    def __init__(self, model: OverEncoder, subwords: Subwords, classes: int) -> None:
         super().__init__()
         self.model, config = model, _config(subwords, classes, 0 if model.freeze == "all" else model.dropout)
         self.footprint, self.is_like_bert = model.footprint(config), config.model_type in BUILT_LIKE_BERT
@@ -70,7 +71,7 @@ class BertNetwork(Network):
     def passes(self, lengths: np.ndarray) -> int:
         if self.model.accumulation != "auto":
             return self.model.accumulation
-        tokens = self.tokens_at_once
+        tokens: float = self.tokens_at_once
         if self.device.type == "cuda":
             memory = torch.cuda.get_device_properties(self.device).total_memory * GPU_SHARE
             tokens = (memory - self.footprint.fixed_bytes) / self.footprint.bytes_a_token
@@ -92,14 +93,8 @@ class BertNetwork(Network):
 
     @property
     def precision(self) -> torch.dtype:
-        if self.model.precision == "float32":
-            return torch.float32
-        if self.device.type == "cuda":
-            return torch.bfloat16 if torch.cuda.get_device_capability(self.device)[0] >= 8 else torch.float16
-        gains = (
-            torch.cpu._is_avx512_bf16_supported() and self.encoder.config.hidden_size >= NARROWEST_FOR_BFLOAT16_ON_CPU
-        )
-        return torch.bfloat16 if gains else torch.float32
+        is_narrow = self.device.type == "cpu" and self.encoder.config.hidden_size < NARROWEST_FOR_BFLOAT16_ON_CPU
+        return torch.float32 if self.model.precision == "float32" or is_narrow else fastest_precision(self.device)
 
     @property
     def scoring_cost(self) -> float:
@@ -141,9 +136,8 @@ class BertLstmNetwork(BertNetwork):
 
 def _config(subwords: Subwords, classes: int, dropout: float) -> Any:
     """Dropout inside the attention would rule out its fused kernel on a CPU."""
-    stored = {key: value for key, value in subwords.config.items() if key not in ("id2label", "label2id", "auto_map")}
-    rates = {key: 0.0 if "attention" in key else dropout for key in stored if "dropout" in key}
-    return AutoConfig.for_model(stored.pop("model_type"), **stored | rates, num_labels=classes)
+    rates = {key: 0.0 if "attention" in key else dropout for key in subwords.config if "dropout" in key}
+    return plain_config(subwords.config | rates | {"num_labels": classes})
 
 
 def _first_token_only(_: nn.Module, states: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,10 +21,18 @@ def config_of(encoder: str) -> Any:
     from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoConfig
 
     with _fetching(encoder) as name:
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = plain_config(AutoConfig.from_pretrained(name, trust_remote_code=False).to_dict())
     if type(config) not in MODEL_FOR_MASKED_LM_MAPPING or config.is_encoder_decoder:
         raise UserError(f"{encoder} is a {config.model_type} model, which is no text encoder. Choose one like BERT.")
     return config
+
+
+def plain_config(stored: dict[str, Any]) -> Any:
+    """Without the entries that can name code or kernels on the hub, and without any earlier labels."""
+    from transformers import AutoConfig
+
+    unwanted = ("implementation", "auto_map", "quantization_config", "_name_or_path", "id2label", "label2id")
+    return AutoConfig.for_model(**{key: stored[key] for key in stored if not any(part in key for part in unwanted)})
 
 
 def longest_input(config: Any) -> int:
@@ -50,21 +59,29 @@ def weights_of(encoder: str) -> Weights:
 
     with _fetching(encoder) as name:
         model, report = AutoModel.from_pretrained(
-            name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+            name,
+            config=copy(config_of(encoder)),
+            trust_remote_code=False,
+            dtype=torch.float32,
+            output_loading_info=True,
         )
         if lacking := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
             raise OSError(f"Its weights lack {lacking[0]}")
     return {key: tensor.numpy() for key, tensor in model.state_dict().items() if key not in report["missing_keys"]}
 
 
-@contextmanager
-def _fetching(encoder: str) -> Iterator[str]:
+def quietly() -> None:
     import huggingface_hub
     from transformers.utils import logging
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     huggingface_hub.logging.set_verbosity_error()
+
+
+@contextmanager
+def _fetching(encoder: str) -> Iterator[str]:
+    quietly()
     try:
         yield str(Path(encoder).expanduser()) if encoder.startswith("~") else encoder
     except Exception as error:  # the hub's client, the file formats and each architecture all have their own

@@ -1,7 +1,7 @@
 """What the training loop and prediction ask of a network. Networks are written for one device."""
 
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -16,6 +16,12 @@ WIDTH_STEP_ON_GPU = 32
 """A step is recorded once for each shape, so few shapes are worth a little padding."""
 
 Inputs = tuple[Any, ...]
+
+
+def fastest_precision(device: torch.device) -> torch.dtype:
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.get_device_capability(device)[0] >= 8 else torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
 class Network(nn.Module):
@@ -39,6 +45,10 @@ class Network(nn.Module):
 
     def start_from(self, tokens: Ragged, labels: np.ndarray, pretrained: Weights) -> None:
         """Take what is pretrained, or can be had by counting the training rows. Other rows are labelled -1."""
+
+    def load(self, weights: Weights) -> Self:
+        self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        return self
 
     def optimizers(self, settings: Settings) -> list[torch.optim.Optimizer]:
         adam = torch.optim.AdamW(

@@ -53,7 +53,7 @@ class Settings(BaseModel):
         """The settings. A default that `sized_for` may change is not the same as that number, asked for."""
         return self.model_dump() | dict.fromkeys(self.sized - self.model_fields_set, "default")
 
-    def sized_for(self, rows: int) -> Self:
+    def sized_for(self, rows: int, budget: float | None = None) -> Self:
         defaults = self.defaults_for(rows)
         return self.model_copy(update={name: defaults[name] for name in self.sized - self.model_fields_set})
 
@@ -64,6 +64,6 @@ class Settings(BaseModel):
         enough = math.ceil(self.steps_to_learn * batch_size / rows)
         return {"batch_size": batch_size, "epochs": max(self.epochs, min(MOST_DEFAULT_EPOCHS, enough))}
 
-    def gains_from_workers(self, rows: int, gpus: int) -> bool:
+    def gains_from_workers(self, rows: int, gpus: int, has_spare_cpus: bool) -> bool:
         """Whether more workers save more time than Ray takes to start."""
         return self.is_heavy and rows * self.epochs > (3_000_000 if gpus else 300_000)

@@ -33,6 +33,6 @@ class TransE(Settings):
     shuffled: bool = False
     """Deal the objects out at random, to see whether the graph's structure matters."""
 
-    def gains_from_workers(self, rows: int, gpus: int) -> bool:
+    def gains_from_workers(self, rows: int, gpus: int, has_spare_cpus: bool) -> bool:
         """Exchanging the vectors takes as long as a step."""
         return False

@@ -52,10 +52,6 @@ class TransENetwork(Network):
         false = torch.cat([score(false_subjects, relation, target), score(subject, relation, false_targets)], dim=1)
         return self.transe.loss(score(subject, relation, target), false)
 
-    def load(self, weights: Weights) -> "TransENetwork":
-        self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-        return self
-
     @torch.no_grad()
     def vectors(self) -> Weights:
         return {"entities": self.entities().cpu().numpy(), "relations": self.relations().cpu().numpy()}

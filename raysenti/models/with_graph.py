@@ -16,7 +16,7 @@ from raysenti.graph.tokens import TextAndTriples, TriplesAlone
 from raysenti.mapping import Mapper
 from raysenti.models import bert, transe
 from raysenti.models.base import Weights
-from raysenti.models.bert import Bert
+from raysenti.models.bert import OverEncoder
 from raysenti.text.subwords import Subwords
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ OF_THE_GRAPH = {"extractor", "cleaning", "summary", "dimensions"}
 VECTORS = "graph.weight"
 
 
-class KgFusion(Bert):
+class KgFusion(OverEncoder):
     paper: ClassVar[dict[str, Any] | None] = None
-    shapes_tokens = Bert.shapes_tokens | OF_THE_GRAPH | {"graph", "spacy_model", "most_triples"}
+    shapes_tokens = OverEncoder.shapes_tokens | OF_THE_GRAPH | {"graph", "spacy_model", "most_triples"}
     reads: ClassVar = TextAndTriples
 
     graph: str | None = None

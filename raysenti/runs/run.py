@@ -1,7 +1,7 @@
 """A run: one folder that holds all that a trained model needs, and no pickle."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,17 +13,20 @@ from safetensors.numpy import load_file, save
 
 from raysenti.calibration import calibrated
 from raysenti.errors import UserError
+from raysenti.location import PathLike
 from raysenti.mapping import map_here, rebatched
 from raysenti.models import model_class
 from raysenti.models.base import Model, Scorer, Weights
+from raysenti.runs.front import Front
+from raysenti.runs.onnx import onnx_scorer
 from raysenti.storage import Json, Kind
 from raysenti.text.markup import plain_text
 from raysenti.text.tokenizer import Tokenizer
 from raysenti.version import __version__, versions_of
 
-RUN = Kind("run", format=1)
+RUN, EXPORT = Kind("run", format=1), Kind("export", format=1)
 WEIGHTS_FILE, SEEN_FILE, PREDICTIONS_FILE = "weights.safetensors", "seen.npy", "test_predictions.parquet"
-METRICS_FILE = "metrics.json"
+METRICS_FILE, INT8_FILE, EXPORTED_WEIGHTS_FILE = "metrics.json", "int8.onnx", "model.safetensors"
 LIBRARIES = ("torch", "ray", "numpy", "pyarrow", "transformers", "spacy")
 
 
@@ -35,16 +38,22 @@ class Run:
     weights: Weights
     labels: list[str]
     temperature: float
+    front: Front | None = None
+    int8: bytes | None = None
+    """A copy of the encoder as ONNX, which was found to answer alike."""
 
     @classmethod
-    def load(cls, folder: Path) -> "Run":
-        manifest = RUN.read(folder)
+    def load(cls, folder: Path, exact: bool = False) -> "Run":
+        kind = kind_at(folder)
+        manifest = kind.read(folder)
         try:
             model = model_class(manifest["model"]).from_recipe("default", manifest["settings"])
-            parts = model.load_tokenizer(folder), load_file(folder / WEIGHTS_FILE)
-            return cls(manifest["model"], model, *parts, manifest["labels"], manifest["temperature"])
+            parts = model.load_tokenizer(folder), _weights(folder, kind), manifest["labels"], manifest["temperature"]
+            front = Front.load(folder, manifest["front"]) if manifest["model"] == "cascade" else None
         except (KeyError, UserError) as error:
-            raise RUN.damaged(folder, f"{RUN.manifest} was altered ({error})") from None
+            raise kind.damaged(folder, f"{kind.manifest} was altered ({error})") from None
+        int8 = (folder / INT8_FILE).read_bytes() if INT8_FILE in manifest["files"] and not exact else None
+        return cls(manifest["model"], model, *parts, front, int8)
 
     def save(self, folder: Path, request: Json, seen: np.ndarray, test_predictions: pa.Table) -> None:
         """`seen` holds the fingerprints of the texts that shaped the model: train and dev."""
@@ -52,13 +61,17 @@ class Run:
         (folder / WEIGHTS_FILE).write_bytes(save(self.weights))
         np.save(folder / SEEN_FILE, seen)
         pq.write_table(test_predictions, folder / PREDICTIONS_FILE)
-        contents = {
+        contents: Json = {
             "model": self.name,
             "settings": self.model.model_dump(),
             "labels": self.labels,
             "temperature": self.temperature,
             "versions": {"raysenti": __version__} | versions_of(LIBRARIES),
         }
+        if self.front:
+            contents["front"] = self.front.save(folder)
+        if self.int8:
+            (folder / INT8_FILE).write_bytes(self.int8)
         RUN.seal(folder, request, contents)
 
     def predict(self, texts: str | Iterable[str | None]) -> list[dict[str, Any]]:
@@ -71,8 +84,11 @@ class Run:
 
     def probabilities(self, reviews: pa.Table) -> np.ndarray:
         """From plain `text` and `summary`."""
-        tokens = self.tokenizer.encode(self.model.input_of(reviews)["text"])
-        return calibrated(self._scorer(tokens), self.temperature)
+        texts = self.model.input_of(reviews)["text"]
+        if not self.front:
+            return calibrated(self._logits(texts), self.temperature)
+        logits = self.front.joined(self.front.quick(texts), lambda is_asked: self._logits(texts.filter(is_asked)))
+        return calibrated(logits, self.temperature)
 
     def answers(self, probabilities: np.ndarray) -> pa.Table:
         best = {"prediction": pa.array(self.labels).take(probabilities.argmax(axis=1))}
@@ -84,7 +100,10 @@ class Run:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker builds its own scorer, on its own device."""
-        return Run, (self.name, self.model, self.tokenizer, self.weights, self.labels, self.temperature)
+        return Run, tuple(getattr(self, field.name) for field in fields(self))
+
+    def _logits(self, texts: pa.ChunkedArray) -> np.ndarray:
+        return self._scorer(self.tokenizer.encode(texts))
 
     def _answer_raw(self, batch: pa.Table) -> pa.Table:
         no_summary = pa.repeat(pa.scalar("", pa.large_string()), len(batch))
@@ -94,6 +113,18 @@ class Run:
     def _scorer(self) -> Scorer:
         if scorer := self.model.array_scorer(self.weights):
             return scorer
-        from raysenti.inference import network_scorer
+        from raysenti.inference import best_device, network_scorer
 
+        if self.int8 and best_device().type == "cpu":
+            return onnx_scorer(self.int8)
         return network_scorer(self.model, self.weights, self.tokenizer, len(self.labels))
+
+
+def kind_at(folder: PathLike) -> Kind:
+    return EXPORT if EXPORT.is_at(folder) else RUN
+
+
+def _weights(folder: Path, kind: Kind) -> Weights:
+    if kind == RUN:
+        return load_file(folder / WEIGHTS_FILE)
+    return {f"encoder.{name}": array for name, array in load_file(folder / EXPORTED_WEIGHTS_FILE).items()}

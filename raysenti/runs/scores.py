@@ -19,8 +19,12 @@ def class_numbers(rows: pa.Table, labels: Sequence[str]) -> np.ndarray:
     return pc.index_in(rows["label"], pa.array(labels, pa.large_string())).to_numpy()
 
 
-def scores(probabilities: np.ndarray, rows: pa.Table, labels: Sequence[str]) -> Json:
-    return metrics.score(probabilities, class_numbers(rows, labels), _films(rows), labels)
+def scores(
+    probabilities: np.ndarray, rows: pa.Table, labels: Sequence[str], is_asked: np.ndarray | None = None
+) -> Json:
+    """`is_asked` marks the rows that a cascade's encoder read."""
+    share = {} if is_asked is None else {"encoder_share": float(is_asked.mean())}
+    return metrics.score(probabilities, class_numbers(rows, labels), _films(rows), labels) | share
 
 
 def lead_on_test(run: Path, other: Path) -> Json:

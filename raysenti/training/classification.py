@@ -24,7 +24,8 @@ class Classification:
         sizes = np.bincount(examples.labels[self.rows], minlength=examples.classes)
         weights = sizes**-model.balance
         self.class_weights = self.network.tensor(weights / np.average(weights, weights=sizes)).float()
-        self.rows_to_score = len(examples.rows["dev"]) * 2 + len(examples.rows["test"])
+        self.rows_to_score = len(examples.rows["dev"]) * min(2, model.epochs) + len(examples.rows["test"])
+        self.assessed: np.ndarray | None = None
 
     def start(self) -> None:
         labels = np.full_like(self.examples.labels, -1)
@@ -49,13 +50,15 @@ class Classification:
 
     def assess(self) -> dict[str, float]:
         """The loss is taken after calibration, which undoes the overconfidence that late epochs bring."""
-        logits, labels = self._logits("dev"), self.examples.labels[self.examples.rows["dev"]]
+        self.assessed = self._logits("dev")
+        logits, labels = self.assessed, self.examples.labels[self.examples.rows["dev"]]
         probabilities = calibrated(logits, fit_temperature(logits, labels))
         accuracy = float((logits.argmax(axis=1) == labels).mean())
         return {"dev_loss": log_loss(probabilities, labels), "dev_accuracy": accuracy}
 
-    def logits(self) -> dict[str, np.ndarray]:
-        return {split: self._logits(split) for split in ("dev", "test")}
+    def logits(self, is_as_assessed: bool) -> dict[str, np.ndarray]:
+        dev = self.assessed if is_as_assessed and self.assessed is not None else self._logits("dev")
+        return {"dev": dev, "test": self._logits("test")}
 
     def _logits(self, split: str) -> np.ndarray:
         """Each worker scores its share of the rows, and all receive the whole."""

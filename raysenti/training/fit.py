@@ -55,7 +55,8 @@ def _fit(job: Job, examples: Examples | Links, team: Team) -> Generator[Event]:
     yield from loop.run()
     if not job.is_trial:
         weights = {name: tensor.numpy() for name, tensor in loop.history.kept_weights.items()}
-        yield Fitted(weights, task.logits(), loop.history.report(), batch_size, team.size, team.device.type)
+        logits = task.logits(is_as_assessed=loop.history.kept_epoch == len(loop.history.epochs))
+        yield Fitted(weights, logits, loop.history.report(), batch_size, team.size, team.device.type)
 
 
 def _batch_size(model: Settings, task: Task) -> Generator[str, None, int]:

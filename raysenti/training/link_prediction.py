@@ -44,7 +44,7 @@ class LinkPrediction:
         loss = self.network(*self.network.on_device(inputs))
         return {"dev_loss": self.team.gather(loss)[0].item()}
 
-    def logits(self) -> dict[str, np.ndarray]:
+    def logits(self, is_as_assessed: bool) -> dict[str, np.ndarray]:
         return {}
 
     def _with_false_ends(self, triples: np.ndarray, rows: np.ndarray) -> Inputs:

@@ -34,5 +34,5 @@ class Task(Protocol):
     def assess(self) -> dict[str, float]:
         """Dev metrics, equal on all workers. The lowest `dev_loss` marks the best epoch."""
 
-    def logits(self) -> dict[str, np.ndarray]:
-        """For each held-out split that has any."""
+    def logits(self, is_as_assessed: bool) -> dict[str, np.ndarray]:
+        """For each held-out split that has any. `is_as_assessed` says that the last epoch's weights were kept."""

@@ -1,6 +1,7 @@
-"""Tokenising a corpus for a model, with a graph first if it reads one."""
+"""Tokenising a corpus for a model, after whatever that model needs first: a graph, or an `ngram`."""
 
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from raysenti.errors import UserError
@@ -8,29 +9,53 @@ from raysenti.graph.store import GRAPH, Graph
 from raysenti.location import Location
 from raysenti.mapping import map_here
 from raysenti.models.base import Model
+from raysenti.models.bert import Cascade
+from raysenti.models.ngram import Ngram
 from raysenti.models.transe import TransE
 from raysenti.models.with_graph import OF_THE_GRAPH, KgFusion
 from raysenti.training.examples import Examples
 from raysenti.training.job import Job
+from raysenti.workflows.cascade import FirstStage
 from raysenti.workflows.material import Material
 from raysenti.workflows.parsing import parse
 from raysenti.workflows.placement import Placement
 
 
-def encoded(material: Material, model: Model, seed: int, placement: Placement, work: Location) -> Examples:
+@dataclass(frozen=True)
+class Encoded:
+    material: Material
+    examples: Examples
+    first_stage: FirstStage | None = None
+
+
+def encoded(material: Material, model: Model, seed: int, placement: Placement, work: Location) -> Encoded:
     folder = Path(tempfile.mkdtemp(dir=placement.scratch))
-    if not isinstance(model, KgFusion):
-        return material.encode(model, placement.mapper(), folder / "tokens")
+    if isinstance(model, KgFusion):
+        with_graph = _with_graph(material, model, seed, placement, work)
+        return Encoded(material, material.encode(with_graph, map_here, folder / "tokens"))  # where the cache is
+    examples = material.encode(model, placement.mapper(), folder / "tokens")
+    if not isinstance(model, Cascade):
+        return Encoded(material, examples)
+    ngram = Ngram(summary=model.summary).sized_for(len(material.rows["train"]))
+    first = FirstStage.fit(
+        Job(ngram, seed), material.encode(ngram, placement.mapper(), folder / "ngrams"), model.sure, work
+    )
+    return Encoded(material, first.narrowed(examples), first)
+
+
+def _with_graph(material: Material, model: KgFusion, seed: int, placement: Placement, work: Location) -> KgFusion:
+    """With a graph that fits the corpus, and the triples of every row in the cache."""
     from raysenti.workflows.build_graph import training_rows, write_graph
 
     if model.graph:
         _require_fitting(model.open_graph(), model, training_rows(material.corpus))
     else:
+        folder = Path(tempfile.mkdtemp(dir=placement.scratch))
         job = Job(TransE(**model.model_dump(include=OF_THE_GRAPH | {"spacy_model"})), seed)
         GRAPH.seal(folder, {}, write_graph(material.corpus, job, None, placement, folder, work, draws=False))
         model = model.model_copy(update={"graph": str(folder)})
     parse(material.corpus, model.fit_tokenizer([], map_here).extractor, model.summary, placement)
-    return material.encode(model, map_here, folder / "tokens")  # the cache is on this machine
+    return model
 
 
 def _require_fitting(graph: Graph, model: KgFusion, training_rows: str) -> None:

@@ -31,12 +31,18 @@ BYTES_A_ROW = 1300
 
 
 def evaluate(
-    model: PathLike, data: Sources, *, ray: bool | None = None, address: str | None = None, **options: Any
+    model: PathLike,
+    data: Sources,
+    *,
+    exact: bool = False,
+    ray: bool | None = None,
+    address: str | None = None,
+    **options: Any,
 ) -> Json:
     """Score the test split, or every labelled row where there is none. The options are those of `LabelOptions`."""
     chosen = validated(LabelOptions, options)
     found, folder = Data.find(data, chosen), run_folder(model)
-    run, seen = Run.load(folder), np.load(folder / SEEN_FILE)
+    run, seen = Run.load(folder, exact), np.load(folder / SEEN_FILE)
     with placed(ray, address) as placement:
         batches, report = _labelled(found, chosen, placement)
         has_test = "test" in report["splits"]
@@ -45,20 +51,30 @@ def evaluate(
             batches = (batch.filter(held_out) for batch in batches)
         left_out: Counter[str] = Counter()
         unseen = rebatched(_scorable(batches, run.labels, seen, left_out))
-        mapper = scoring_mapper(run, report["splits"].get("test", report["rows"]) * BYTES_A_ROW, False, placement)
-        scored = list(counted(mapper(partial(_scored, run=run), unseen), "Scoring"))
+        scored = scored_rows(run, unseen, report["splits"].get("test", report["rows"]), placement)
 
     if not scored:
         reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in (+left_out).items())
         raise UserError(f"No row is left to score ({reasons}). Evaluate on reviews that the model has not seen.")
     rows = pa.concat_tables(scored)
-    probabilities = np.column_stack([rows[f"p_{label}"] for label in run.labels])
+    probabilities, is_asked = answers_in(rows, run)
     return {
         "model": run.name,
         "scored": "the test split" if has_test else "every labelled row",
-        **scores(probabilities, rows, run.labels),
+        **scores(probabilities, rows, run.labels, is_asked),
         "left_out": {"trained_on": 0} | ({} if found.corpus else report["skipped"]) | dict(+left_out),
     }
+
+
+def scored_rows(run: Run, batches: Iterable[pa.Table], about: int, placement: Placement) -> list[pa.Table]:
+    mapper = scoring_mapper(run, about * BYTES_A_ROW, False, placement)
+    return list(counted(mapper(partial(_scored, run=run), batches), "Scoring"))
+
+
+def answers_in(scored: pa.Table, run: Run) -> tuple[np.ndarray, np.ndarray | None]:
+    """The probabilities and, for a cascade, where the encoder was asked."""
+    probabilities = np.column_stack([scored[f"p_{label}"] for label in run.labels])
+    return probabilities, np.array(scored["is_asked"]) if run.front else None
 
 
 def _labelled(found: Data, options: LabelOptions, placement: Placement) -> tuple[Iterable[pa.Table], Json]:
@@ -84,4 +100,9 @@ def _scorable(
 
 
 def _scored(batch: pa.Table, run: Run) -> pa.Table:
-    return side_by_side(batch.select(["group", "label"]), run.answers(run.probabilities(batch)))
+    scored = side_by_side(batch.select(["group", "label"]), run.answers(run.probabilities(batch)))
+    if not run.front:
+        return scored
+    return scored.append_column(
+        "is_asked", [run.front.gate.is_unsure(run.front.quick(run.model.input_of(batch)["text"]))]
+    )

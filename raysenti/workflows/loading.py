@@ -7,16 +7,17 @@ from filelock import FileLock
 from raysenti.corpus.demo_reviews import demo_file
 from raysenti.location import Location, PathLike
 from raysenti.progress import say
-from raysenti.runs.run import RUN, Run
+from raysenti.runs.run import RUN, Run, kind_at
 from raysenti.storage import cache_folder
 from raysenti.tuning.sweep import BEST_RUN, SWEEP
 
 STARTER = "starter"
 
 
-def load(model: PathLike) -> Run:
-    """Open a run, the best run of a sweep, or `"starter"`: a model of film reviews for people who have no labels."""
-    return Run.load(run_folder(model))
+def load(model: PathLike, *, exact: bool = False) -> Run:
+    """Open a run, an export, the best run of a sweep, or `"starter"`: a model of film reviews for people who have no
+    labels. With `exact`, an encoder's int8 copy is left aside."""
+    return Run.load(run_folder(model), exact)
 
 
 def run_folder(model: PathLike) -> Path:
@@ -24,7 +25,7 @@ def run_folder(model: PathLike) -> Path:
     if SWEEP.is_at(place):
         SWEEP.finished_manifest(place)
         return RUN.local(place / BEST_RUN)
-    return _starter() if model == STARTER and not RUN.is_at(place) else RUN.local(place)
+    return _starter() if model == STARTER and not RUN.is_at(place) else kind_at(place).local(place)
 
 
 def _starter() -> Path:

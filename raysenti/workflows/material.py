@@ -1,25 +1,19 @@
-"""A corpus that a model can be trained on: checked, tokenised, and afterwards used to calibrate and score."""
+"""A corpus that a model can be trained on: checked, and tokenised."""
 
-import time
+from copy import copy
 from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
 
-from raysenti.calibration import calibrated, fit_temperature
-from raysenti.corpus.schemas import side_by_side
 from raysenti.corpus.store import Corpus
 from raysenti.corpus.values import SPLITS
 from raysenti.errors import UserError
 from raysenti.mapping import Mapper
 from raysenti.models.base import Model
 from raysenti.progress import counted
-from raysenti.runs.run import METRICS_FILE, Run
-from raysenti.runs.scores import class_numbers, scores
-from raysenti.storage import Json, write_json
-from raysenti.text.tokenizer import Tokenizer
+from raysenti.runs.scores import class_numbers
 from raysenti.training.examples import Examples, tokenise
-from raysenti.training.job import Fitted
 
 FEWEST_TRAINING_ROWS = 10
 
@@ -30,6 +24,12 @@ class Material:
         self.rows = {split: np.flatnonzero(pc.equal(self.keys["split"], split)) for split in SPLITS}
         self._require_trainable()
 
+    def for_choosing(self, most_dev_rows: int | None) -> "Material":
+        """Without the test rows, and with a fixed sample of dev."""
+        hidden, dev = copy(self), np.random.default_rng(0).permutation(self.rows["dev"])[:most_dev_rows]
+        hidden.rows = self.rows | {"dev": np.sort(dev), "test": self.rows["test"][:0]}
+        return hidden
+
     def encode(self, model: Model, mapper: Mapper, cache: Path) -> Examples:
         """The tokenizer is fitted to the training rows alone."""
         training = map(model.input_of, self.corpus.batches(["text", "summary"], pc.field("split") == "train"))
@@ -38,30 +38,6 @@ class Material:
         tokens = tokenise(counted(everything, "Tokenising"), tokenizer, mapper, cache)
         labels = class_numbers(self.keys, self.classes)
         return Examples(tokens, labels, self.rows, tokenizer, len(self.classes), model.pretrained())
-
-    def save_run(
-        self, folder: Path, request: Json, model: Model, tokenizer: Tokenizer, fitted: Fitted, started: float
-    ) -> Json:
-        dev, test = (self.keys.take(self.rows[split]) for split in ("dev", "test"))
-        temperature = fit_temperature(fitted.logits["dev"], class_numbers(dev, self.classes))
-        model = model.model_copy(update={"batch_size": fitted.batch_size})
-        run = Run(request["model"], model, tokenizer, fitted.weights, self.classes, temperature)
-        on_dev, on_test = (calibrated(fitted.logits[split], temperature) for split in ("dev", "test"))
-        report = {
-            "model": run.name,
-            "recipe": request["recipe"],
-            "dev": scores(on_dev, dev, run.labels),
-            "test": scores(on_test, test, run.labels),
-            "workers": fitted.workers,
-            "device": fitted.device,
-            **fitted.history,
-            "data": self.corpus.audit,
-            "seconds": round(time.time() - started, 2),
-        }
-        write_json(folder / METRICS_FILE, report)
-        seen = self.keys.filter(pc.field("split") != "test")["fingerprint"].to_numpy()
-        run.save(folder, request, np.sort(seen), side_by_side(test.drop_columns("split"), run.answers(on_test)))
-        return report
 
     def _require_trainable(self) -> None:
         if len(self.classes) == 1:

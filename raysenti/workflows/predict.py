@@ -20,7 +20,7 @@ from raysenti.errors import UserError, validated
 from raysenti.location import Location, PathLike
 from raysenti.mapping import Mapper
 from raysenti.progress import counted, say
-from raysenti.runs.run import RUN, Run
+from raysenti.runs.run import Run, kind_at
 from raysenti.runs.writers import json_rows, writer_for
 from raysenti.storage import Json, checksum
 from raysenti.workflows.loading import run_folder
@@ -36,6 +36,7 @@ def predict(
     sources: Sources,
     out: PathLike | None = None,
     *,
+    exact: bool = False,
     overwrite: bool = False,
     ray: bool | None = None,
     address: str | None = None,
@@ -45,9 +46,10 @@ def predict(
     chosen, path = validated(ReadOptions, options), Location.of(out) if out else None
     write = writer_for(Path(path.name)) if path else None
     files, folder = find_files(sources, but=path), run_folder(model)
-    run = Run.load(folder)
+    run = Run.load(folder, exact)
     if path:
-        request = {"run": checksum(folder / RUN.manifest), "input": identity(files), **chosen.model_dump()}
+        request: Json = {"run": checksum(folder / kind_at(folder).manifest), "input": identity(files), "exact": exact}
+        request |= chosen.model_dump()
         output = OutputFile(path, request)
         if report := output.done_already(overwrite):
             say(f"{path} already holds these predictions.")

@@ -21,7 +21,7 @@ from raysenti.workflows.train import train
 from raysenti.workflows.workers import require_trainable
 from raysenti.workspace import workspace
 
-SMALL = {"encoder": "google/bert_uncased_L-2_H-128_A-2", "epochs": 2}
+SMALL = {"encoder": "google/bert_uncased_L-2_H-128_A-2", "epochs": 1}
 EVERY_REVIEW: Json = {"classes": 2, "keep_duplicates": True}
 SPLITS: dict[str, Json] = {"random": {"split": "random", "fractions": (0.72, 0.08, 0.2)}, "own": {}}
 OPINIONS, UNCLEANED, NO_TRANSE = {"extractor": "opinions"}, {"cleaning": "default"}, {"vectors": "none"}
@@ -69,6 +69,8 @@ def reproduce_kge_bert(
     def trained(split: str, model: str, recipe: str = "paper", shuffled: bool = False, **changes: Any) -> Json:
         place = folder / "-".join(map(str, [split, model, recipe, *changes.values(), *["shuffled"] * shuffled]))
         chosen, built = size | changes, None
+        if model == "bert":
+            chosen["int8"] = False
         if model.startswith("kg"):
             config = KgeBert.from_recipe(recipe, changes)
             built = graph(split, config.extractor, config.cleaning, shuffled)

@@ -15,14 +15,13 @@ from raysenti.storage import Json
 from raysenti.training.job import CHECKPOINT_EVERY_SECONDS, CHECKPOINT_SUFFIX, Job
 from raysenti.workflows.budget import seconds_in
 from raysenti.workflows.encoding import encoded
+from raysenti.workflows.finishing import save_run
 from raysenti.workflows.material import Material
 from raysenti.workflows.placement import placed
 from raysenti.workflows.prepare import Data
 from raysenti.workflows.resuming import resumable
 from raysenti.workflows.workers import fit_on, plan_workers, require_trainable, require_workers
 from raysenti.workspace import workspace
-
-SECONDS_TO_SAVE = 1.0
 
 
 def train(
@@ -42,7 +41,6 @@ def train(
 ) -> Json:
     """Make a run at `out`, and return its dev and test figures. The options are those of `CorpusOptions`."""
     started, seconds, every = time.time(), seconds_in(budget), seconds_in(checkpoint_every) or CHECKPOINT_EVERY_SECONDS
-    deadline = started + seconds - SECONDS_TO_SAVE if seconds else None
     out, chosen = Location.of(out), validated(CorpusOptions, options)
     config = model_class(model).from_recipe(recipe, settings or {})
     found = Data.find(data, chosen, but=out)
@@ -63,13 +61,13 @@ def train(
         placement.require_shared(work, out)
         material = Material(found.prepared(chosen, placement))
         rows = len(material.rows["train"])
-        config = config.sized_for(rows)
+        config = config.sized_for(rows, seconds)
         # First, since a Ray that starts only for the workers would tokenise more slowly than threads do.
-        examples = encoded(material, config, chosen.seed, placement, work)
+        ready = encoded(material, config, chosen.seed, placement, work)
 
         plan = plan_workers(workers, config, rows, seconds, placement)
         say(f"Training {model} on {rows:,} reviews, {plan or 'in this process'}")
+        deadline = started + seconds - config.seconds_to_finish() if seconds else None
         job = Job(config, chosen.seed, deadline, checkpoints / f"run{CHECKPOINT_SUFFIX}", every)
-        fitted = fit_on(plan, job, examples, work)
-        report = material.save_run(folder, request, config, examples.tokenizer, fitted, started)
+        report = save_run(folder, request, config, ready, fit_on(plan, job, ready.examples, work), started)
     return {"run": str(out), **report}

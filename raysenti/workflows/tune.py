@@ -23,6 +23,7 @@ from raysenti.tuning.space import Space, Values
 from raysenti.tuning.sweep import BEST_RUN, SWEEP, Sweep, Trial
 from raysenti.workflows.budget import seconds_in
 from raysenti.workflows.encoding import encoded
+from raysenti.workflows.finishing import save_run
 from raysenti.workflows.material import Material
 from raysenti.workflows.placement import placed
 from raysenti.workflows.prepare import Data
@@ -31,7 +32,7 @@ from raysenti.workflows.workers import fit_on, require_trainable, require_worker
 from raysenti.workspace import workspace
 
 DEFAULT_TRIALS = 20
-SECONDS_TO_FINISH = 8.0
+SECONDS_TO_FINISH = 7.0
 """To end the trials, score the winner and leave Ray."""
 
 
@@ -57,8 +58,7 @@ def tune(
     out, chosen = Location.of(out), validated(CorpusOptions, options)
     searched = Space(model_class(model), recipe, settings or {}, space or {})
     method = _method(search, recipe)
-    deadline = started + seconds - SECONDS_TO_FINISH if seconds else None
-    limits = Limits(_most_trials(trials, searched, seconds), started, deadline)
+    most_trials = _most_trials(trials, searched, seconds)
     found = Data.find(data, chosen, but=out)
     request: Json = {"model": model, "recipe": recipe, "input": found.identity, "budget": seconds, "trials": trials}
     request |= {"space": searched.spelled(), "search": method, "early_stop": early_stop}
@@ -82,8 +82,12 @@ def tune(
             for each in searched.tokenisations()
         }
 
+        rows = len(material.rows["train"])
+        finishing = max(each.sized_for(rows, seconds).seconds_to_finish() for each in searched.tokenisations())
+        deadline = started + seconds - SECONDS_TO_FINISH - finishing if seconds else None
+
         def job_of(trial: Trial) -> Job:
-            config = searched.model(trial.settings).sized_for(len(material.rows["train"]))
+            config = searched.model(trial.settings).sized_for(rows, seconds)
             return Job(config, chosen.seed, deadline, checkpoint_of(trial.number, checkpoints), is_trial=True)
 
         placement.use_ray(gains=True)
@@ -93,18 +97,19 @@ def tune(
         kept = sum(trial.status != "running" for trial in sweep.trials)
         say(f"Tuning {model} over {', '.join(searched.distributions)}" + f", after {kept} earlier trials" * (kept > 0))
         say(f"To watch the curves: {shlex.join(['raysenti', 'dashboard', str(out)])}")
+        limits = Limits(most_trials, started, deadline)
         under_way = Search(sweep, Sampler(searched, method, chosen.seed, sweep.trials), limits, checkpoints)
-        run_trials(under_way, job_of, tokens, plan, early_stop, work)
+        run_trials(under_way, job_of, {key: each.examples for key, each in tokens.items()}, plan, early_stop, work)
 
         best = _winner(sweep)
         under_way.close()
         # Its checkpoint leaves nothing to do but score. Should that be lost, it trains again, for about as long.
         job = replace(job_of(best), deadline=time.time() + 2 * best.seconds + SECONDS_TO_FINISH, is_trial=False)
-        examples = tokens[job.model.tokenisation]
-        fitted = fit_on(replace(plan, workers=1) if plan.use_gpu else None, job, examples, work)
+        ready = tokens[job.model.tokenisation]
+        fitted = fit_on(replace(plan, workers=1) if plan.use_gpu else None, job, ready.examples, work)
         with workspace(out / BEST_RUN) as beside, RUN.publishing(out / BEST_RUN, beside) as folder:
             fitted = replace(fitted, workers=plan.workers)
-            report = material.save_run(folder, request | best.settings, job.model, examples.tokenizer, fitted, started)
+            report = save_run(folder, request | best.settings, job.model, ready, fitted, started)
         report |= {
             "best": best.report(),
             "space": searched.spelled(),

@@ -24,12 +24,12 @@ def require_workers(asked: int | None, placement: Placement) -> None:
         raise UserError(f"--workers cannot be {asked}. Give 1 or more.")
     if asked > 1 and placement.choice is False:
         raise UserError(f"{asked} workers need Ray. Drop --no-ray, or drop --workers.")
-    _capacity(placement).workers(asked, gains=True)
+    capacity_of(placement).workers(asked, gains=True)
 
 
 def require_trainable(model: Model, workers: int | None, placement: Placement) -> None:
     """Workers on CPUs share the machine's memory."""
-    capacity = _capacity(placement)
+    capacity = capacity_of(placement)
     model.require_trainable(capacity.memory / (1 if capacity.gpus else workers or 1))
 
 
@@ -37,9 +37,10 @@ def plan_workers(
     asked: int | None, model: Settings, rows: int, budget: float | None, placement: Placement
 ) -> Plan | None:
     """None stands for this process."""
-    capacity = _capacity(placement)
+    capacity = capacity_of(placement)
+    has_spare_cpus = placement.on_ray and capacity.cpus > capacity.cpus_for_each(1)
     has_time = budget is None or budget > BUDGET_WORTH_RAY
-    workers = capacity.workers(asked, gains=has_time and model.gains_from_workers(rows, capacity.gpus))
+    workers = capacity.workers(asked, gains=has_time and model.gains_from_workers(rows, capacity.gpus, has_spare_cpus))
     if not placement.use_ray(gains=workers > 1):
         return None
     return Plan(workers, capacity.cpus_for_each(workers), capacity.gpus > 0)
@@ -60,5 +61,5 @@ def fit_on(plan: Plan | None, job: Job, examples: Examples | Links, work: Locati
     return event
 
 
-def _capacity(placement: Placement) -> Capacity:
+def capacity_of(placement: Placement) -> Capacity:
     return cluster_capacity() if not placement.is_local and placement.use_ray(gains=True) else local_capacity()

@@ -136,6 +136,15 @@ def test_an_encoders_own_code_is_never_run(corpus, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_an_encoder_cannot_ask_for_a_kernel_from_the_hub(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    saved_encoder(folder := tmp_path / "encoder")
+    kernels = dict.fromkeys(["attn_implementation", "_attn_implementation_internal"], "someone/kernel")
+    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | kernels))
+    train(corpus, tmp_path / "run", encoder=str(folder))
+    assert "kernel" not in (tmp_path / "run/config.json").read_text()
+
+
 def test_a_run_of_many_hours_says_so_at_its_start(corpus, tmp_path, monkeypatch, capsys):
     def stop_after_the_forecast(line):
         print(line)

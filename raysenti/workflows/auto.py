@@ -1,0 +1,143 @@
+"""Measure, choose the models that the time allows, train them, and keep the best on dev."""
+
+import json
+import time
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from raysenti.corpus.files import Sources
+from raysenti.corpus.options import CorpusOptions
+from raysenti.errors import UserError, validated
+from raysenti.location import Location, PathLike
+from raysenti.models import model_class
+from raysenti.progress import say
+from raysenti.runs.run import METRICS_FILE, RUN
+from raysenti.storage import Json, write_json
+from raysenti.training.job import CHECKPOINT_SUFFIX, Job
+from raysenti.tuning.choices import SECONDS_WORTH_A_NETWORK, Choice, Means, choices
+from raysenti.workflows.budget import seconds_in
+from raysenti.workflows.encoding import encoded
+from raysenti.workflows.evaluate import answers_in, scored_rows
+from raysenti.workflows.finishing import Finished
+from raysenti.workflows.material import Material
+from raysenti.workflows.placement import Placement, placed
+from raysenti.workflows.prepare import Data
+from raysenti.workflows.resuming import resumable
+from raysenti.workflows.workers import capacity_of, fit_on, plan_workers, require_trainable
+from raysenti.workspace import workspace
+
+CHARACTERS_A_TOKEN = 4.4
+FEWEST_DEV_ROWS, DEV_ROWS_A_SECOND = 1000, 0.5
+"""On CPUs, an encoder could spend the whole budget on a large dev split."""
+
+
+def auto(
+    data: Sources,
+    out: PathLike,
+    *,
+    budget: str | float = "1h",
+    overwrite: bool = False,
+    ray: bool | None = None,
+    address: str | None = None,
+    **options: Any,
+) -> Json:
+    """Make the best run that the budget allows at `out`, and return its figures and the `candidates`. Scoring test
+    comes on top of the budget. The options are those of `CorpusOptions`."""
+    started, seconds = time.time(), seconds_in(budget) or 0
+    out, chosen = Location.of(out), validated(CorpusOptions, options)
+    found = Data.find(data, chosen, but=out)
+    request = {"model": "auto", "recipe": "default", "input": found.identity, "budget": seconds} | chosen.model_dump()
+    if RUN.is_done(out, request, overwrite):
+        say(f"{out} is already trained with this input and this budget.")
+        return {"run": str(out), **json.loads((out / METRICS_FILE).read())}
+
+    with (
+        workspace(out) as work,
+        resumable(work, out, request, overwrite) as checkpoints,
+        RUN.publishing(out, work) as folder,
+        placed(ray, address) as placement,
+    ):
+        placement.require_shared(work, out)
+        material, end = Material(found.prepared(chosen, placement)), started + seconds
+        best, candidates = None, []
+        planned = _planned(material, end, placement, checkpoints / "choices.json")
+        is_slow = any(choice.model == "cascade" for choice in planned)
+        choosing = material.for_choosing(max(FEWEST_DEV_ROWS, int(seconds * DEV_ROWS_A_SECOND)) if is_slow else None)
+        for choice in planned:
+            how = "".join(f", {name}={value}" for name, value in choice.settings.items())
+            say(f"Next is {choice.model}{how}. {choice.why}")
+            until = min(end, time.time() + choice.seconds) if choice.seconds else end
+            try:
+                trained = _trained(choice, choosing, chosen.seed, until, placement, work, checkpoints)
+            except UserError as error:  # an encoder may be out of reach, or too large
+                if best is None:
+                    raise
+                say(f"{error} Going on without it.")
+                candidates.append(asdict(choice) | {"error": str(error)})
+                continue
+            dev, rows = trained.report["dev"], sum(epoch["rows"] for epoch in trained.report["epochs"])
+            candidates.append(asdict(choice) | {"rows": rows, "dev_loss": dev["loss"], "dev_accuracy": dev["accuracy"]})
+            best = trained if best is None or dev["loss"] < best.report["dev"]["loss"] else best
+
+        assert best
+        say(f"{best.run.name} has the lowest dev loss.")
+        best.make_int8()
+        best.report |= {"candidates": candidates, "training_seconds": round(time.time() - started, 2)}
+        test = material.corpus.batches(["text", "summary", "group", "label"], pc.field("split") == "test")
+        scored = pa.concat_tables(scored_rows(best.run, test, len(material.rows["test"]), placement))
+        report = best.save(folder, request, material, answers_in(scored, best.run), started)
+    return {"run": str(out), **report}
+
+
+def _planned(material: Material, end: float, placement: Placement, record: Location) -> list[Choice]:
+    """An interrupted command keeps its choices, since its checkpoints belong to them."""
+    if record.is_file():
+        return [Choice(**each) for each in json.loads(record.read())["choices"]]
+    lengths = [pc.utf8_length(batch["text"]).to_numpy() for batch in material.corpus.batches(["text"])]
+    means = Means(0, 0, 0) if end - time.time() < SECONDS_WORTH_A_NETWORK else _measured(placement, end)
+    planned = choices(len(material.rows["train"]), np.concatenate(lengths).mean() / CHARACTERS_A_TOKEN, means)
+    write_json(record, {"choices": list(map(asdict, planned))})
+    return planned
+
+
+def _measured(placement: Placement, end: float) -> Means:
+    """A cluster is measured by one of its tasks, which has a GPU or else a core."""
+    capacity = capacity_of(placement)
+    workers = 1 if placement.choice is False else capacity.workers(None, gains=True)
+    if placement.is_local:
+        flops = _flops(None)["flops"][0].as_py() * (workers if capacity.gpus else 1)
+    else:
+        (measured,) = placement.mapper(wants_gpu=True)(_flops, [pa.table({"any": [0]})])
+        flops = measured["flops"][0].as_py() * workers * capacity.cpus_for_each(workers)
+    say(f"The {'GPUs' if capacity.gpus else 'CPUs'} here multiply matrices at {flops / 1e9:,.0f} GFLOP/s.")
+    return Means(flops, capacity.gpus, end - time.time())
+
+
+def _flops(_: pa.Table | None) -> pa.Table:
+    from raysenti.training.speed import flops_a_second
+
+    return pa.table({"flops": [flops_a_second()]})
+
+
+def _trained(
+    choice: Choice,
+    material: Material,
+    seed: int,
+    until: float,
+    placement: Placement,
+    work: Location,
+    checkpoints: Location,
+) -> Finished:
+    rows, seconds = len(material.rows["train"]), until - time.time()
+    config = model_class(choice.model).from_recipe("default", choice.settings)
+    require_trainable(config, None, placement)
+    config = config.sized_for(rows, seconds)
+    ready = encoded(material, config, seed, placement, work)
+    deadline = None if choice.model == "ngram" else until - config.seconds_to_finish()
+    job = Job(config, seed, deadline, checkpoints / f"{choice.model}{CHECKPOINT_SUFFIX}")
+    fitted = fit_on(plan_workers(None, config, rows, seconds, placement), job, ready.examples, work)
+    return Finished(choice.model, config, ready, fitted)

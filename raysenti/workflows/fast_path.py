@@ -1,0 +1,36 @@
+"""An int8 copy of an encoder for CPUs, which is kept only if it answers as the original does."""
+
+import numpy as np
+
+from raysenti.calibration import calibrated, fit_temperature
+from raysenti.progress import say
+from raysenti.runs.onnx import as_int8, onnx_scorer
+from raysenti.runs.run import Run
+from raysenti.storage import Json
+from raysenti.training.examples import Examples
+
+ROWS_CHECKED = 256
+MOST_LOSS = 0.002
+
+
+def checked_fast_path(run: Run, examples: Examples, dev_logits: np.ndarray) -> tuple[bytes | None, Json]:
+    """The loss in accuracy is the one that the original's probabilities expect. A count of the few answers that
+    change from right to wrong, or back, would be mostly luck."""
+    from raysenti.inference import loaded_network
+
+    say("Making an int8 copy for CPUs, and checking it on dev")
+    dev = examples.rows["dev"]
+    sample = np.random.default_rng(0).permutation(len(dev))[:ROWS_CHECKED]
+    try:
+        copy = as_int8(loaded_network(run.model, run.weights, run.tokenizer, len(run.labels)).encoder)
+        answers = onnx_scorer(copy)(examples.tokens.take(dev[sample])).argmax(axis=1)
+    except Exception as error:  # not every architecture can be exported, and that must not cost the training
+        cause = str(error).strip().partition("\n")[0]
+        say(f"This encoder has no int8 copy: {cause}")
+        return None, {"kept": False, "error": cause}
+    original = calibrated(dev_logits[sample], fit_temperature(dev_logits, examples.labels[dev]))
+    loss = float((original.max(axis=1) - original[np.arange(len(sample)), answers]).mean())
+    check = {"rows": len(sample), "agreement": float((answers == original.argmax(axis=1)).mean()), "loss": loss}
+    if loss > MOST_LOSS:
+        say(f"The int8 copy would lose about {100 * loss:.1f} points, so predictions will use the original.")
+    return copy if loss <= MOST_LOSS else None, {"kept": loss <= MOST_LOSS, **check}

@@ -1,0 +1,63 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from commands import start, wait_for
+from samples import TINY_BERT
+
+import raysenti
+from raysenti.tuning import choices as choosing
+from raysenti.tuning.choices import Means, Rung, choices
+
+LAPTOP, HOUR = 160e9, 3600
+
+
+@pytest.mark.parametrize(
+    ("rows", "means", "expected"),
+    [
+        (25_000, Means(LAPTOP, 0, 55), ["ngram"]),
+        (25_000, Means(LAPTOP, 0, 150), ["ngram", "bilstm"]),
+        (2_000, Means(LAPTOP, 0, 600), ["ngram", "cascade all-MiniLM-L6-v2 0"]),
+        (25_000, Means(LAPTOP, 0, HOUR), ["ngram", "bilstm", "cascade roberta-base 6"]),
+        (300, Means(LAPTOP, 0, HOUR), ["ngram", "cascade roberta-base 0"]),
+        (1_800_000, Means(LAPTOP, 0, HOUR), ["ngram", "cascade roberta-base 6"]),
+        (150_000, Means(4 * 600e12, 4, HOUR), ["ngram", "bert roberta-large 0"]),
+    ],
+)
+def test_the_choices_follow_the_time_the_speed_and_the_rows(rows, means, expected):
+    def named(choice):
+        encoder = choice.settings.get("encoder", "").rpartition("/")[2]
+        return f"{choice.model} {encoder} {choice.settings.get('freeze', '')}".strip()
+
+    assert list(map(named, choices(rows, 300, means))) == expected
+
+
+def test_a_minute_gives_ngram_with_the_figures_of_train(corpus, run, tmp_path):
+    report, trained = raysenti.auto(corpus, tmp_path / "run", budget="1m"), raysenti.train(corpus, run)
+    assert (report["model"], len(report["candidates"])) == ("ngram", 1)
+    assert report["test"]["loss"] == pytest.approx(trained["test"]["loss"], abs=1e-5)
+    assert raysenti.auto(corpus, tmp_path / "run", budget="1m") == report
+
+
+@pytest.mark.parametrize("encoder", [TINY_BERT, "no/such/encoder"])
+def test_the_best_on_dev_is_kept_and_a_missing_encoder_costs_nothing(encoder, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(choosing, "LADDER", [None, Rung(encoder, 2, 128, 0, 48, 100)])
+    report = raysenti.auto(corpus, tmp_path / "run", budget="10m")
+    trained = [each for each in report["candidates"] if "error" not in each]
+    assert [each["model"] for each in trained] == ["ngram", "cascade"][: 1 + (encoder == TINY_BERT)]
+    assert report["dev"]["loss"] == min(each["dev_loss"] for each in trained)
+    assert raysenti.evaluate(tmp_path / "run", corpus)["loss"] == pytest.approx(report["test"]["loss"])
+
+
+def test_an_interrupted_command_keeps_its_choices_and_resumes(corpus, tmp_path):
+    """The first choices are planted, so that they are ones that no measurement would give."""
+    script = f"""import raysenti, raysenti.workflows.auto as auto
+auto.choices = lambda *_: [auto.Choice("lstm", dict(batch_size=1, epochs=6, patience=None), None, "")]
+raysenti.auto({str(corpus)!r}, {str(tmp_path / "run")!r}, budget="10m")"""
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL) as command:
+        wait_for((tmp_path / ".run.partial/checkpoints/lstm.pt").exists)
+        command.send_signal(signal.SIGKILL)
+    report, progress = start("auto", corpus, "--out", tmp_path / "run", "--budget", "10m", "--json").communicate()
+    assert (json.loads(report)["model"], "Resuming from the checkpoint" in progress) == ("lstm", True)
