@@ -62,6 +62,7 @@ def agreement(scratch):
             next(event for event in trial if getattr(event, "number", 0) == 2)
         others = (
             fitted(model, examples).logits["test"],
+            fitted(model.model_copy(update={"cuda_graphs": True}), examples).logits["test"],
             fitted(model, examples, checkpoint=checkpoint).logits["test"],
             np.load(scratch / f"{name}-0.npy"),
         )
@@ -79,9 +80,9 @@ def agreement(scratch):
 
 
 def rate(model, examples):
-    """Of the last epoch, by when every shape has been recorded."""
-    epoch = fitted(model, examples).history["epochs"][-1]
-    return epoch["rows"] / epoch["seconds"]
+    """Without and with `cuda_graphs`. Of the last epoch, by when every shape has been recorded."""
+    runs = (fitted(model.model_copy(update={"cuda_graphs": each}), examples) for each in (False, True))
+    return [run.history["epochs"][-1]["rows"] / run.history["epochs"][-1]["seconds"] for run in runs]
 
 
 def lstm_speeds(scratch):
@@ -125,15 +126,21 @@ def main():
         f"largest gap between its test logits and the CPU's, as a share of the largest logit; {TOLERANCE} is allowed. "
         "The two workers share the one GPU, over gloo. The accuracy is with the default dropout, precision and "
         "epochs, and must pass 90%.",
-        table(["Model", "One GPU", "Stopped and resumed", "Two DDP workers", "Accuracy", "Check"], checks),
+        table(["Model", "One GPU", "With `cuda_graphs`", "Resumed", "Two DDP workers", "Accuracy", "Check"], checks),
         "## Training speed",
         f"Reviews a second in the steady state, from one run each. The reviews are made up, with a median of "
         f"{MEDIAN_TOKENS} tokens and cut at {LONGEST}. The encoders have random weights, and both sides run them in "
         "bfloat16. Each side has its default dropout, which for raysenti's encoders is none. The target is 2×.",
         table(
-            ["Model", "Batch", "raysenti", "Peer", "Its speed", "Ratio"],
+            ["Model", "Batch", "Peer", "Its speed", "raysenti", "With `cuda_graphs`"],
             (
-                [name, size, f"{ours:,.0f}", peer["version"], f"{peer['rate']:,.0f}", f"**{ours / peer['rate']:.1f}×**"]
+                [
+                    name,
+                    size,
+                    peer["version"],
+                    f"{peer['rate']:,.0f}",
+                    *(f"{each:,.0f}, **{each / peer['rate']:.1f}×**" for each in ours),
+                ]
                 for name, size, ours, peer in speeds
             ),
         ),

@@ -1,6 +1,7 @@
 """From plain texts to a table of their triples."""
 
 import json
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,6 +23,8 @@ LONGEST_TEXT = 20_000
 TEXTS_A_TASK, TEXTS_PARSED_TOGETHER = 256, 16
 PARTS = ["subject", "relation", "object"]
 SCHEMA = pa.schema({"row": pa.int64(), **dict.fromkeys(["sentence", *PARTS], pa.large_string())})
+_PARSING = threading.Lock()
+"""spaCy does not promise that threads can share a pipeline."""
 
 Kept = Literal["opinions", "svo"]
 Cleaning = Literal["default", "paper", "after-parsing"]
@@ -83,7 +86,7 @@ def _parsed(texts: list[str], pipeline: Pipeline) -> list[str]:
     """Each text's triples, as JSON."""
     if not texts:
         return []
-    with pipeline.lock:
+    with _PARSING:
         lemma = partial(_lemma, lemmatizer=pipeline.nlp.get_pipe("lemmatizer"))
         docs = pipeline.nlp.pipe(texts, batch_size=TEXTS_PARSED_TOGETHER, disable=["lemmatizer"])
         return [json.dumps(triples_of(doc, lemma), separators=(",", ":")) for doc in docs]

@@ -6,7 +6,6 @@ import importlib.util
 import os
 import subprocess
 import sys
-import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -42,11 +41,6 @@ class Pipeline:
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(self.data).hexdigest()[:16]
-
-    @cached_property
-    def lock(self) -> threading.Lock:
-        """spaCy does not promise that threads can share a pipeline."""
-        return threading.Lock()
 
     @cached_property
     def nlp(self) -> Any:

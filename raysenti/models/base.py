@@ -36,6 +36,8 @@ class Model(Settings):
     paper_space: ClassVar[dict[str, str]] = {}
     shapes_tokens: ClassVar[frozenset[str]]
     """The settings that the tokenizer depends on."""
+    shapes_dev: ClassVar[frozenset[str]] = frozenset()
+    """The settings that decide which dev rows are scored in training."""
 
     balance: Share = 0.0
     """Weigh each class by its size to this negative power: 0 not at all, near 1 to make classes equal."""

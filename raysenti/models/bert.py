@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 BASE_WIDTH = 768
 NARROWEST_WORTH_INT8 = 256
-ROWS_WORTH_GPUS = 200_000
+ROWS_WORTH_GPUS = 50_000
+"""For an encoder of BERT-base's size."""
 PAPER: dict[str, Any] = {
     "encoder": "google-bert/bert-large-uncased",
     "cleaning": "paper",
@@ -47,7 +48,7 @@ class OverEncoder(Model):
     cheaper = "a smaller encoder (--set encoder=sentence-transformers/all-MiniLM-L6-v2) or --model bilstm"
 
     lr: PositiveFloat = 3e-5
-    batch_size: PositiveInt | Literal["auto"] = 16
+    batch_size: PositiveInt = 16
     epochs: PositiveInt = 2
     weight_decay: NonNegativeFloat = 0.01
     clip_norm: NonNegativeFloat = 1.0
@@ -65,6 +66,12 @@ class OverEncoder(Model):
     checkpointing: bool = False
     precision: Literal["auto", "float32"] = "auto"
 
+    @property
+    def size(self) -> float:
+        """As a multiple of BERT-base's."""
+        config = hub.config_of(self.encoder)
+        return config.num_hidden_layers / 12 * (config.hidden_size / BASE_WIDTH) ** 2
+
     def defaults_for(self, rows: int) -> dict[str, Any]:
         """A narrower encoder needs a higher rate."""
         lr = self.lr * (BASE_WIDTH / hub.config_of(self.encoder).hidden_size) ** 1.5
@@ -72,7 +79,7 @@ class OverEncoder(Model):
 
     def gains_from_workers(self, rows: int, gpus: int, has_spare_cpus: bool) -> bool:
         """One process keeps every core of a machine busy, but one of Ray's workers has only a few."""
-        return rows * self.epochs > ROWS_WORTH_GPUS if gpus else has_spare_cpus
+        return rows * self.epochs * self.size > ROWS_WORTH_GPUS if gpus else has_spare_cpus
 
     def require_trainable(self, memory: float) -> None:
         config = hub.config_of(self.encoder)
@@ -80,8 +87,7 @@ class OverEncoder(Model):
             raise UserError(f"{self.encoder} reads at most {limit} tokens. Give --set max_length={limit} or less.")
         if self.freeze != "all" and self.freeze > config.num_hidden_layers:
             raise UserError(f"{self.encoder} has {config.num_hidden_layers} layers, so freeze cannot be {self.freeze}.")
-        is_auto = self.accumulation == "auto" or self.batch_size == "auto"
-        rows = 1 if is_auto else math.ceil(int(self.batch_size) / int(self.accumulation))
+        rows = 1 if self.accumulation == "auto" else math.ceil(self.batch_size / self.accumulation)
         footprint = self.footprint(config)
         if (needed := footprint.fixed_bytes + rows * self.max_length * footprint.bytes_a_token) > memory:
             raise UserError(
@@ -125,9 +131,7 @@ class Bert(OverEncoder):
 
     def seconds_to_finish(self) -> float:
         """Making and checking the int8 copy, on two cores."""
-        config = hub.config_of(self.encoder)
-        size = config.num_hidden_layers / 12 * (config.hidden_size / BASE_WIDTH) ** 2
-        return 1 + 3 * size + self.int8 * (20 + 70 * size)
+        return 1 + 3 * self.size + self.int8 * (20 + 70 * self.size)
 
     def network(self, tokenizer: Subwords, classes: int) -> "Network":
         from raysenti.models.bert_network import BertNetwork
@@ -139,7 +143,7 @@ class Cascade(Bert):
     """An `ngram` is trained first, and the encoder is asked only where that is unsure."""
 
     paper: ClassVar = None
-    shapes_tokens = Bert.shapes_tokens | {"sure"}
+    shapes_dev = frozenset({"sure", "summary"})
 
     sure: float = Field(0.9, ge=0, le=1)
     """The highest confidence of `ngram` at which the encoder may still be asked. Dev picks the threshold below it."""

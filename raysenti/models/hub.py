@@ -31,7 +31,15 @@ def plain_config(stored: dict[str, Any]) -> Any:
     """Without the entries that can name code or kernels on the hub, and without any earlier labels."""
     from transformers import AutoConfig
 
-    unwanted = ("implementation", "auto_map", "quantization_config", "_name_or_path", "id2label", "label2id")
+    unwanted = (
+        "implementation",
+        "auto_map",
+        "quantization_config",
+        "_name_or_path",
+        "id2label",
+        "label2id",
+        "problem_type",
+    )
     return AutoConfig.for_model(**{key: stored[key] for key in stored if not any(part in key for part in unwanted)})
 
 

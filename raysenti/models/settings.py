@@ -38,6 +38,8 @@ class Settings(BaseModel):
     weight_decay: NonNegativeFloat = 0.0
     clip_norm: NonNegativeFloat = 0.0
     """The largest gradient norm, or 0 for no limit."""
+    cuda_graphs: bool = False
+    """On a single GPU, record a step once for each shape of batch, and replay it."""
 
     @classmethod
     def from_recipe(cls, recipe: str, settings: dict[str, Any]) -> Self:

@@ -8,6 +8,7 @@ import warnings
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -61,7 +62,8 @@ def as_int8(classifier: Any) -> bytes:
         whole, shrunk = Path(folder, "whole.onnx"), Path(folder, "shrunk.onnx")
         write_onnx(classifier, whole)
         # Seven bits, since a CPU without VNNI overflows on eight, and the check must hold on every machine.
-        quantize_dynamic(whole, shrunk, ["MatMul", "Gather"], per_channel=True, reduce_range=True)
+        with patch.object(logging.root, "handlers", [logging.NullHandler()]):  # it gives advice to the root logger
+            quantize_dynamic(whole, shrunk, ["MatMul", "Gather"], per_channel=True, reduce_range=True)
         return shrunk.read_bytes()
 
 

@@ -1,5 +1,6 @@
 """A run: one folder that holds all that a trained model needs, and no pickle."""
 
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -28,6 +29,7 @@ RUN, EXPORT = Kind("run", format=1), Kind("export", format=1)
 WEIGHTS_FILE, SEEN_FILE, PREDICTIONS_FILE = "weights.safetensors", "seen.npy", "test_predictions.parquet"
 METRICS_FILE, INT8_FILE, EXPORTED_WEIGHTS_FILE = "metrics.json", "int8.onnx", "model.safetensors"
 LIBRARIES = ("torch", "ray", "numpy", "pyarrow", "transformers", "spacy")
+_BUILDING = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +54,8 @@ class Run:
             front = Front.load(folder, manifest["front"]) if manifest["model"] == "cascade" else None
         except (KeyError, UserError) as error:
             raise kind.damaged(folder, f"{kind.manifest} was altered ({error})") from None
+        if exact and hasattr(model, "precision"):
+            model = model.model_copy(update={"precision": "float32"})
         int8 = (folder / INT8_FILE).read_bytes() if INT8_FILE in manifest["files"] and not exact else None
         return cls(manifest["model"], model, *parts, front, int8)
 
@@ -103,7 +107,9 @@ class Run:
         return Run, tuple(getattr(self, field.name) for field in fields(self))
 
     def _logits(self, texts: pa.ChunkedArray) -> np.ndarray:
-        return self._scorer(self.tokenizer.encode(texts))
+        with _BUILDING:  # since Python 3.12, each thread would otherwise build its own
+            score = self._scorer
+        return score(self.tokenizer.encode(texts))
 
     def _answer_raw(self, batch: pa.Table) -> pa.Table:
         no_summary = pa.repeat(pa.scalar("", pa.large_string()), len(batch))

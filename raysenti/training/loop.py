@@ -73,11 +73,19 @@ class Loop:
                 yield from self._forecast()
 
     def _forecast(self) -> Iterator[str]:
-        if self.has_forecast or self.job.deadline:
+        if self.has_forecast:
             return
-        self.has_forecast, left = True, self.pace.seconds_left
-        advice = f" For less, stop it and give --budget, use GPUs, or take {self.model.cheaper}."
-        yield f"At this speed, it will take about {duration(left)} more." + advice * (left > LONG_SECONDS)
+        self.has_forecast, pace = True, self.pace
+        scoring = pace.seconds_a_step * pace.scoring_steps
+        if not self.job.deadline:
+            left = scoring + pace.seconds_a_step * (pace.steps - pace.step)
+            advice = f" For less, stop it and give --budget, use GPUs, or take {self.model.cheaper}."
+            yield f"At this speed, it will take about {duration(left)} more." + advice * (left > LONG_SECONDS)
+        elif pace.overruns:
+            yield (
+                f"Scoring dev and test will take about {duration(scoring)}, which overruns the budget. For less, "
+                f"stop it and take {self.model.cheaper}."
+            )
 
     def _end_epoch(self) -> dict[str, float]:
         history, model, out_of_time = self.history, self.model, self.pace.out_of_time

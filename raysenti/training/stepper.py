@@ -21,7 +21,7 @@ class Stepper:
         self.sparse_tables = self.team.sparse_tables(self.network)
         self.scaler = torch.amp.GradScaler(self.team.device.type, enabled=self.network.precision == torch.float16)
         is_lone_gpu = self.team.device.type == "cuda" and self.team.size == 1
-        replays = is_lone_gpu and self.network.replays and not self.scaler.is_enabled()
+        replays = settings.cuda_graphs and is_lone_gpu and self.network.replays and not self.scaler.is_enabled()
         self.replay = Replay(lambda factors, *inputs: self._learn([inputs], *factors)) if replays else None
 
     def step(self, batch: np.ndarray, lr_factor: float) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """Which models `auto` trains in the time that it has, from the size of the corpus and the measured speed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,20 +53,21 @@ class Choice:
 
 
 def choices(rows: int, tokens: float, means: Means) -> list[Choice]:
-    """`tokens` is the mean of a review. There is always `ngram`, and then whatever else the time allows."""
+    """`tokens` is the mean of a review. There is always `ngram`, and then whatever else the time allows.
+    Each encoder after the first is a reserve, in case those before it cannot be had."""
     chosen, left = [Choice("ngram", {}, None, "It takes seconds, and the rest must beat it.")], means.seconds
     if left < SECONDS_WORTH_A_NETWORK:
         return chosen
     needed = OVERHEAD_SECONDS + 2 * rows * min(tokens, 500) * BILSTM_FLOPS_A_TOKEN / means.flops
-    encoder = _encoder(rows, tokens, means, left)
-    if rows >= ROWS_WORTH_BILSTM and not means.gpus and needed < left * (BILSTM_SHARE if encoder else 1):
+    encoders = list(_encoders(rows, tokens, means, left))
+    if rows >= ROWS_WORTH_BILSTM and not means.gpus and needed < left * (BILSTM_SHARE if encoders else 1):
         why = f"It can read all {rows:,} reviews twice in about {duration(needed)}."
-        chosen.append(Choice("bilstm", {}, min(left, 1.5 * needed) if encoder else None, why))
-        encoder = _encoder(rows, tokens, means, left - needed)
-    return [*chosen, encoder] if encoder else chosen
+        chosen.append(Choice("bilstm", {}, min(left, 1.5 * needed) if encoders else None, why))
+        encoders = list(_encoders(rows, tokens, means, left - needed))
+    return chosen + encoders
 
 
-def _encoder(rows: int, tokens: float, means: Means, seconds: float) -> Choice | None:
+def _encoders(rows: int, tokens: float, means: Means, seconds: float) -> Iterator[Choice]:
     flops = means.flops * SHARE_OF_PEAK["gpu" if means.gpus else "cpu"] * (seconds - OVERHEAD_SECONDS)
     for rung in LADDER if means.gpus else LADDER[1:]:  # the largest is too slow to predict with on CPUs
         passes = rung.layers + 2 * (rung.layers - rung.freeze)
@@ -75,5 +77,4 @@ def _encoder(rows: int, tokens: float, means: Means, seconds: float) -> Choice |
             settings |= {"epochs": 1} if affordable < rows else {}
             reach = f"about {affordable:,} of the" if affordable < rows else "all"
             why = f"It is the strongest encoder that can learn enough in the time, from {reach} {rows:,} reviews."
-            return Choice("bert" if means.gpus else "cascade", settings, None, why)
-    return None
+            yield Choice("bert" if means.gpus else "cascade", settings, None, why)

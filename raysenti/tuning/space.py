@@ -27,6 +27,8 @@ class Space:
         searched = given or {name: values for name, values in usual.items() if name not in fixed}
         if not searched:
             raise UserError("--set fixes every setting of the usual space. Name others with --space, or use `train`.")
+        if unfair := searched.keys() & family.shapes_dev:
+            raise UserError(f"Each value of {min(unfair)} is scored on other dev rows. Fix it with --set instead.")
         self.distributions = {name: self._distribution(name, values) for name, values in searched.items()}
         self._token_choices = {name: self._choices(name) for name in searched if name in family.shapes_tokens}
         if math.prod(map(len, self._token_choices.values())) > MOST_TOKENISATIONS:
@@ -37,6 +39,10 @@ class Space:
 
     def model(self, settings: Json) -> Model:
         return self.family.from_recipe(self.recipe, self.fixed | settings)
+
+    def size_for(self, rows: int) -> None:
+        """The recipe's own values become those that `train` would take for so many rows."""
+        self.base = self.base.sized_for(rows)
 
     @property
     def size(self) -> float:

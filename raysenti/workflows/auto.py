@@ -67,12 +67,14 @@ def auto(
         planned = _planned(material, end, placement, checkpoints / "choices.json")
         is_slow = any(choice.model == "cascade" for choice in planned)
         choosing = material.for_choosing(max(FEWEST_DEV_ROWS, int(seconds * DEV_ROWS_A_SECOND)) if is_slow else None)
-        for choice in planned:
+        for number, choice in enumerate(planned):
             how = "".join(f", {name}={value}" for name, value in choice.settings.items())
             say(f"Next is {choice.model}{how}. {choice.why}")
             until = min(end, time.time() + choice.seconds) if choice.seconds else end
             try:
-                trained = _trained(choice, choosing, chosen.seed, until, placement, work, checkpoints)
+                trained = _trained(
+                    choice, choosing, chosen.seed, until, placement, work, checkpoints / f"{number}{CHECKPOINT_SUFFIX}"
+                )
             except UserError as error:  # an encoder may be out of reach, or too large
                 if best is None:
                     raise
@@ -82,6 +84,8 @@ def auto(
             dev, rows = trained.report["dev"], sum(epoch["rows"] for epoch in trained.report["epochs"])
             candidates.append(asdict(choice) | {"rows": rows, "dev_loss": dev["loss"], "dev_accuracy": dev["accuracy"]})
             best = trained if best is None or dev["loss"] < best.report["dev"]["loss"] else best
+            if "encoder" in choice.settings:
+                break
 
         assert best
         say(f"{best.run.name} has the lowest dev loss.")
@@ -130,7 +134,7 @@ def _trained(
     until: float,
     placement: Placement,
     work: Location,
-    checkpoints: Location,
+    checkpoint: Location,
 ) -> Finished:
     rows, seconds = len(material.rows["train"]), until - time.time()
     config = model_class(choice.model).from_recipe("default", choice.settings)
@@ -138,6 +142,6 @@ def _trained(
     config = config.sized_for(rows, seconds)
     ready = encoded(material, config, seed, placement, work)
     deadline = None if choice.model == "ngram" else until - config.seconds_to_finish()
-    job = Job(config, seed, deadline, checkpoints / f"{choice.model}{CHECKPOINT_SUFFIX}")
+    job = Job(config, seed, deadline, checkpoint)
     fitted = fit_on(plan_workers(None, config, rows, seconds, placement), job, ready.examples, work)
     return Finished(choice.model, config, ready, fitted)

@@ -98,7 +98,8 @@ def write_graph(
     if len(distinct) < FEWEST_LINKS:
         raise UserError(
             f"The training reviews give {report['triples']:,} triples, and only {len(distinct)} whose parts each "
-            f"occur {config.min_count} times or more. A graph needs more reviews, in English, or a lower min_count."
+            "have a vector. Add reviews, or keep rarer parts with `raysenti graph --set min_count=1`, and give a model "
+            "that graph with --set graph=FOLDER."
         )
     links = Links(*split_links(distinct, job.seed, config.shuffled), len(names.entities), len(names.relations))
     config = config.sized_for(len(links.train))

@@ -16,7 +16,7 @@ STARTER = "starter"
 
 def load(model: PathLike, *, exact: bool = False) -> Run:
     """Open a run, an export, the best run of a sweep, or `"starter"`: a model of film reviews for people who have no
-    labels. With `exact`, an encoder's int8 copy is left aside."""
+    labels. With `exact`, an encoder runs in float32, and not as its int8 copy."""
     return Run.load(run_folder(model), exact)
 
 

@@ -83,6 +83,7 @@ def tune(
         }
 
         rows = len(material.rows["train"])
+        searched.size_for(rows)
         finishing = max(each.sized_for(rows, seconds).seconds_to_finish() for each in searched.tokenisations())
         deadline = started + seconds - SECONDS_TO_FINISH - finishing if seconds else None
 

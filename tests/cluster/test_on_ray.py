@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import subprocess
@@ -18,6 +19,7 @@ from raysenti import UserError
 from raysenti.cluster import data
 from raysenti.cluster.capacity import Capacity
 from raysenti.graph.store import Graph
+from raysenti.workflows import predict as predicting
 
 pytestmark = pytest.mark.usefixtures("private_ray")
 
@@ -124,17 +126,33 @@ def test_a_mistake_found_on_a_worker_is_explained(tmp_path):
         raysenti.prepare(file, tmp_path / "corpus", ray=True)
 
 
-def test_the_prepare_job_joins_the_cluster_in_ray_address(tmp_path):
-    job = Path(__file__).parents[2] / "jobs" / "prepare_reviews.py"
-    command = [
-        sys.executable,
-        job,
-        write_pages(tmp_path / "pages", reviews(120)),
-        "--out",
-        tmp_path / "corpus",
-        "--json",
-    ]
+def test_no_prediction_is_lost_or_doubled_when_a_worker_dies(run, tmp_path, monkeypatch):
+    died = tmp_path / "died"
+
+    def die_once(batch, **how):
+        if "04000" in batch["id"].to_pylist() and not died.exists():
+            died.touch()
+            os._exit(1)
+        return importlib.import_module("raysenti.workflows.predict")._answer(batch, **how)  # a worker's is unpatched
+
+    rows = reviews(9000)
+    monkeypatch.setattr(predicting, "_answer", die_once)
+    raysenti.predict(run, write(tmp_path / "in.csv", rows), tmp_path / "out.parquet", ray=True)
+    assert died.exists()
+    assert pq.read_table(tmp_path / "out.parquet")["id"].to_pylist() == [row["id"] for row in rows]
+
+
+def run_job(script, *arguments):
+    command = [sys.executable, Path(__file__).parents[2] / "jobs" / script, *arguments, "--json"]
     address = ray.get_runtime_context().gcs_address
     done = subprocess.run(command, env=os.environ | {"RAY_ADDRESS": address}, capture_output=True, text=True)
     assert f"Joining the Ray cluster at {address}" in done.stderr
-    assert json.loads(done.stdout)["rows"] == 120
+    return json.loads(done.stdout)
+
+
+def test_the_jobs_join_the_cluster_in_ray_address(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAYSENTI_STORAGE", str(tmp_path))
+    pages = write_pages(tmp_path / "pages", sentences(120))
+    assert run_job("prepare_reviews.py", pages)["rows"] == 120
+    assert run_job("score_reviews.py", run, pages)["out"] == str(tmp_path / "predictions.parquet")
+    assert run_job("build_graph.py", tmp_path / "corpus")["triples"] > 300

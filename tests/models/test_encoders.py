@@ -12,7 +12,7 @@ from samples import TINY_BERT, small
 import raysenti
 from raysenti import UserError, system
 from raysenti.inference import logits_of
-from raysenti.models import hub, model_class
+from raysenti.models import bert_network, hub, model_class
 from raysenti.models.bert import Bert
 from raysenti.training import loop
 
@@ -143,6 +143,20 @@ def test_an_encoder_cannot_ask_for_a_kernel_from_the_hub(corpus, tmp_path, monke
     (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | kernels))
     train(corpus, tmp_path / "run", encoder=str(folder))
     assert "kernel" not in (tmp_path / "run/config.json").read_text()
+
+
+@pytest.mark.parametrize("model", ["bert", "bert-lstm", "kge-bert", "kg-fusion"])
+def test_each_learns_in_bfloat16(model, parsable_corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(bert_network.BertNetwork, "precision", torch.bfloat16)
+    report = train(parsable_corpus, tmp_path / "run", model, epochs=2, max_length=16)
+    assert report["test"]["accuracy"] > 0.8
+
+
+def test_a_budget_that_scoring_will_overrun_says_so(corpus, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(loop, "REPORT_EVERY_SECONDS", 0)
+    monkeypatch.setattr(bert_network.BertNetwork, "scoring_cost", 1e6)
+    raysenti.train(corpus, tmp_path / "run", "bert", settings=small("bert") | {"epochs": 1}, budget="5m")
+    assert "which overruns the budget" in capsys.readouterr().err
 
 
 def test_a_run_of_many_hours_says_so_at_its_start(corpus, tmp_path, monkeypatch, capsys):

@@ -31,7 +31,9 @@ def test_the_choices_follow_the_time_the_speed_and_the_rows(rows, means, expecte
         encoder = choice.settings.get("encoder", "").rpartition("/")[2]
         return f"{choice.model} {encoder} {choice.settings.get('freeze', '')}".strip()
 
-    assert list(map(named, choices(rows, 300, means))) == expected
+    chosen = choices(rows, 300, means)
+    reserves = [choice for choice in chosen if "encoder" in choice.settings][1:]
+    assert [named(choice) for choice in chosen if choice not in reserves] == expected
 
 
 def test_a_minute_gives_ngram_with_the_figures_of_train(corpus, run, tmp_path):
@@ -41,12 +43,12 @@ def test_a_minute_gives_ngram_with_the_figures_of_train(corpus, run, tmp_path):
     assert raysenti.auto(corpus, tmp_path / "run", budget="1m") == report
 
 
-@pytest.mark.parametrize("encoder", [TINY_BERT, "no/such/encoder"])
-def test_the_best_on_dev_is_kept_and_a_missing_encoder_costs_nothing(encoder, corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(choosing, "LADDER", [None, Rung(encoder, 2, 128, 0, 48, 100)])
+def test_the_best_on_dev_is_kept_and_a_missing_encoder_is_passed_over(corpus, tmp_path, monkeypatch):
+    ladder = [Rung(encoder, 2, 128, 0, 48, 100) for encoder in ("for GPUs", "no/such/encoder", TINY_BERT, "reserve")]
+    monkeypatch.setattr(choosing, "LADDER", ladder)
     report = raysenti.auto(corpus, tmp_path / "run", budget="10m")
     trained = [each for each in report["candidates"] if "error" not in each]
-    assert [each["model"] for each in trained] == ["ngram", "cascade"][: 1 + (encoder == TINY_BERT)]
+    assert ([each["model"] for each in trained], len(report["candidates"])) == (["ngram", "cascade"], 3)
     assert report["dev"]["loss"] == min(each["dev_loss"] for each in trained)
     assert raysenti.evaluate(tmp_path / "run", corpus)["loss"] == pytest.approx(report["test"]["loss"])
 
@@ -57,7 +59,7 @@ def test_an_interrupted_command_keeps_its_choices_and_resumes(corpus, tmp_path):
 auto.choices = lambda *_: [auto.Choice("lstm", dict(batch_size=1, epochs=6, patience=None), None, "")]
 raysenti.auto({str(corpus)!r}, {str(tmp_path / "run")!r}, budget="10m")"""
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL) as command:
-        wait_for((tmp_path / ".run.partial/checkpoints/lstm.pt").exists)
+        wait_for((tmp_path / ".run.partial/checkpoints/0.pt").exists)
         command.send_signal(signal.SIGKILL)
     report, progress = start("auto", corpus, "--out", tmp_path / "run", "--budget", "10m", "--json").communicate()
     assert (json.loads(report)["model"], "Resuming from the checkpoint" in progress) == ("lstm", True)

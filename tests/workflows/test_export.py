@@ -6,10 +6,12 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from samples import corpus_rows, small
 
 import raysenti
 from raysenti import UserError
+from raysenti.models import bert_network
 from raysenti.workflows import fast_path
 
 TEXTS = ["The cast was superb.", "The plot was awful.", "", "The music was average. " * 4]
@@ -70,6 +72,12 @@ def test_an_export_is_a_model_too(bert, exported, parsable_corpus):
     test_rows = sum(row["split"] == "test" for row in corpus_rows(parsable_corpus))
     assert raysenti.evaluate(exported, parsable_corpus)["rows"] == test_rows
     assert raysenti.export(bert, exported)["labels"] == ["negative", "neutral", "positive"]
+
+
+def test_a_machine_that_predicts_in_bfloat16_still_exports(bert, tmp_path, monkeypatch):
+    monkeypatch.setattr(bert_network, "fastest_precision", lambda _: torch.bfloat16)
+    monkeypatch.setattr(bert_network, "NARROWEST_FOR_BFLOAT16_ON_CPU", 0)
+    assert max(raysenti.export(bert, tmp_path / "out")["gaps"].values()) < 1e-5
 
 
 def test_other_models_and_other_folders_are_refused(bert, run, tmp_path):
