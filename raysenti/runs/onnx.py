@@ -40,6 +40,7 @@ def write_onnx(classifier: Any, file: Path) -> None:
             return self.classifier(input_ids=input_ids, attention_mask=attention_mask).logits
 
     sample = torch.full((2, 7), 5), (torch.arange(7) < torch.tensor([[7], [4]])).long()
+    classifier.set_attn_implementation("eager")  # the fused one is exported with a costly guard against NaN
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(

@@ -23,12 +23,11 @@ from raysenti.workflows.budget import seconds_in
 from raysenti.workflows.encoding import encoded
 from raysenti.workflows.evaluate import answers_in, scored_rows
 from raysenti.workflows.finishing import Finished
+from raysenti.workflows.making import making
 from raysenti.workflows.material import Material
-from raysenti.workflows.placement import Placement, placed
+from raysenti.workflows.placement import Placement
 from raysenti.workflows.prepare import Data
-from raysenti.workflows.resuming import resumable
 from raysenti.workflows.workers import capacity_of, fit_on, plan_workers, require_trainable
-from raysenti.workspace import workspace
 
 CHARACTERS_A_TOKEN = 4.4
 FEWEST_DEV_ROWS, DEV_ROWS_A_SECOND = 1000, 0.5
@@ -55,13 +54,7 @@ def auto(
         say(f"{out} is already trained with this input and this budget.")
         return {"run": str(out), **json.loads((out / METRICS_FILE).read())}
 
-    with (
-        workspace(out) as work,
-        resumable(work, out, request, overwrite) as checkpoints,
-        RUN.publishing(out, work) as folder,
-        placed(ray, address) as placement,
-    ):
-        placement.require_shared(work, out)
+    with making(RUN, out, request, overwrite, None, ray, address) as (folder, work, checkpoints, placement):
         material, end = Material(found.prepared(chosen, placement)), started + seconds
         best, candidates = None, []
         planned = _planned(material, end, placement, checkpoints / "choices.json")

@@ -29,12 +29,11 @@ from raysenti.progress import counted, say
 from raysenti.storage import Json
 from raysenti.training.examples import Links
 from raysenti.training.job import CHECKPOINT_SUFFIX, Job
+from raysenti.workflows.making import making
 from raysenti.workflows.parsing import parse
-from raysenti.workflows.placement import Placement, placed
+from raysenti.workflows.placement import Placement
 from raysenti.workflows.prepare import Data
-from raysenti.workflows.resuming import resumable
-from raysenti.workflows.workers import fit_on, plan_workers, require_workers
-from raysenti.workspace import workspace
+from raysenti.workflows.workers import fit_on, plan_workers
 
 TRAIN = pc.field("split") == "train"
 FEWEST_LINKS = 10
@@ -62,14 +61,7 @@ def build_graph(
         return {"graph": str(out), **GRAPH.finished_manifest(out)["report"]}
 
     find_pipeline(config.spacy_model)
-    with (
-        workspace(out) as work,
-        resumable(work, out, request, overwrite) as checkpoints,
-        GRAPH.publishing(out, work) as folder,
-        placed(ray, address) as placement,
-    ):
-        require_workers(workers, placement)
-        placement.require_shared(work, out)
+    with making(GRAPH, out, request, overwrite, workers, ray, address) as (folder, work, checkpoints, placement):
         job = Job(config, chosen.seed, checkpoint=checkpoints / f"graph{CHECKPOINT_SUFFIX}")
         contents = write_graph(found.prepared(chosen, placement), job, workers, placement, folder, work, draws=True)
         GRAPH.seal(folder, request, contents)

@@ -9,7 +9,7 @@ from raysenti.runs.run import Run
 from raysenti.storage import Json
 from raysenti.training.examples import Examples
 
-ROWS_CHECKED = 256
+ROWS_TO_SMOOTH, ROWS_CHECKED = 8, 256
 MOST_LOSS = 0.002
 
 
@@ -17,12 +17,15 @@ def checked_fast_path(run: Run, examples: Examples, dev_logits: np.ndarray) -> t
     """The loss in accuracy is the one that the original's probabilities expect. A count of the few answers that
     change from right to wrong, or back, would be mostly luck."""
     from raysenti.inference import loaded_network
+    from raysenti.runs.smoothing import smooth
 
     say("Making an int8 copy for CPUs, and checking it on dev")
     dev = examples.rows["dev"]
     sample = np.random.default_rng(0).permutation(len(dev))[:ROWS_CHECKED]
     try:
-        copy = as_int8(loaded_network(run.model, run.weights, run.tokenizer, len(run.labels)).encoder)
+        classifier = loaded_network(run.model, run.weights, run.tokenizer, len(run.labels)).encoder
+        smooth(classifier, examples.tokens.take(examples.rows["train"][:ROWS_TO_SMOOTH]))
+        copy = as_int8(classifier)
         answers = onnx_scorer(copy)(examples.tokens.take(dev[sample])).argmax(axis=1)
     except Exception as error:  # not every architecture can be exported, and that must not cost the training
         cause = str(error).strip().partition("\n")[0]

@@ -16,12 +16,10 @@ from raysenti.training.job import CHECKPOINT_EVERY_SECONDS, CHECKPOINT_SUFFIX, J
 from raysenti.workflows.budget import seconds_in
 from raysenti.workflows.encoding import encoded
 from raysenti.workflows.finishing import save_run
+from raysenti.workflows.making import making
 from raysenti.workflows.material import Material
-from raysenti.workflows.placement import placed
 from raysenti.workflows.prepare import Data
-from raysenti.workflows.resuming import resumable
-from raysenti.workflows.workers import fit_on, plan_workers, require_trainable, require_workers
-from raysenti.workspace import workspace
+from raysenti.workflows.workers import fit_on, plan_workers, require_trainable
 
 
 def train(
@@ -50,15 +48,8 @@ def train(
         say(f"{out} is already trained with this input and these settings.")
         return {"run": str(out), **json.loads((out / METRICS_FILE).read())}
 
-    with (
-        workspace(out) as work,
-        resumable(work, out, request, overwrite) as checkpoints,
-        RUN.publishing(out, work) as folder,
-        placed(ray, address) as placement,
-    ):
-        require_workers(workers, placement)
+    with making(RUN, out, request, overwrite, workers, ray, address) as (folder, work, checkpoints, placement):
         require_trainable(config, workers, placement)
-        placement.require_shared(work, out)
         material = Material(found.prepared(chosen, placement))
         rows = len(material.rows["train"])
         config = config.sized_for(rows, seconds)

@@ -14,6 +14,7 @@ from raysenti import UserError, system
 from raysenti.inference import logits_of
 from raysenti.models import bert_network, hub, model_class
 from raysenti.models.bert import Bert
+from raysenti.runs.smoothing import smooth
 from raysenti.training import loop
 
 TEXTS = ["A superb film, and a moving one.", "", "Dull. " * 9]
@@ -47,6 +48,17 @@ def test_the_network_gives_the_logits_of_the_plain_library(kind, tmp_path):
     tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path)
     expected = [plain(tokenizer(text, return_tensors="pt").input_ids).logits[0].detach() for text in TEXTS]
     np.testing.assert_allclose(logits_of(network, tokens, np.arange(3), 3), np.stack(expected), atol=1e-5)
+
+
+def test_smoothing_moves_weights_but_no_logit():
+    model = Bert(encoder=TINY_BERT)
+    subwords = model.fit_tokenizer([], None)
+    network, tokens = model.network(subwords, 3), subwords.encode(pa.array(TEXTS))
+    network.start_from(tokens, None, model.pretrained())
+    before, weight = logits_of(network, tokens, np.arange(3), 3), network.encoder.bert.pooler.dense.weight.clone()
+    smooth(network.encoder, tokens)
+    assert not torch.equal(weight, network.encoder.bert.pooler.dense.weight)
+    np.testing.assert_allclose(logits_of(network, tokens, np.arange(3), 3), before, atol=1e-5)
 
 
 def test_a_long_review_keeps_its_head_and_tail_and_special_tokens_are_only_text():
