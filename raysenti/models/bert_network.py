@@ -23,7 +23,6 @@ from raysenti.text.subwords import Subwords
 BUILT_LIKE_BERT = {"bert", "roberta", "xlm-roberta"}
 """Their classifiers read only the first token, and their layers take a ready-made mask."""
 MASKED = -1e4
-NEW_PARTS_LEARN_FASTER = 30
 FLOATS_A_PASS_ON_CPU = 1 << 20
 """Tokens times width. More would spill from the CPU's caches."""
 GPU_SHARE = 0.7
@@ -32,6 +31,7 @@ NARROWEST_FOR_BFLOAT16_ON_CPU = 256
 
 class BertNetwork(Network):
     reads_every_token = False
+    new_parts_learn_faster = 30
 
     def __init__(self, model: OverEncoder, subwords: Subwords, classes: int) -> None:
         super().__init__()
@@ -79,8 +79,8 @@ class BertNetwork(Network):
 
     def dense_groups(self, settings: Settings) -> list[dict[str, Any]]:
         new = [weight for name, weight in self.named_parameters() if not name.startswith("encoder.")]
-        groups = {self.encoder_lr: list(self.encoder.parameters()), self.encoder_lr * NEW_PARTS_LEARN_FASTER: new}
-        return [{"params": weights, "lr": lr} for lr, weights in groups.items() if weights]
+        groups = (list(self.encoder.parameters()), 1), (new, self.new_parts_learn_faster)
+        return [{"params": weights, "lr": self.encoder_lr * factor} for weights, factor in groups if weights]
 
     @property
     def tokens_at_once(self) -> int:
@@ -131,7 +131,7 @@ class BertLstmNetwork(BertNetwork):
 
     @property
     def encoder_lr(self) -> float:
-        return self.model.lr / NEW_PARTS_LEARN_FASTER
+        return self.model.lr / self.new_parts_learn_faster
 
 
 def _config(subwords: Subwords, classes: int, dropout: float) -> Any:

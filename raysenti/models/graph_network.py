@@ -32,6 +32,8 @@ class GraphNetwork(BertNetwork):
 class KgeBertNetwork(GraphNetwork):
     """Each subword's embedding is summed with a projection of its node's vector."""
 
+    new_parts_learn_faster = 1  # or the projection drowns the embeddings
+
     def __init__(self, model: KgeBert, tokenizer: TextAndTriples, classes: int) -> None:
         super().__init__(model, tokenizer, classes)
         self.project = _starting_at_zero(model.dimensions, self.encoder.get_input_embeddings().embedding_dim)
