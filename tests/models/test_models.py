@@ -31,7 +31,9 @@ def test_each_model_overfits_random_labels(model, tmp_path):
     draw = random.Random(0)
     rows = [{"text": " ".join(draw.choices(FILLER, k=9)), "label": draw.choice(["pos", "neg"])} for _ in range(36)]
     settings = {"epochs": 40, "patience": None, "min_count": 1}
-    settings |= {} if model == "ngram" else {"dropout": 0, "word_dropout": 0, "lr": 0.005}
+    settings |= (
+        {} if model == "ngram" else {"dropout": 0, "word_dropout": 0, "lr": 0.01, "batch_size": 40, "epochs": 100}
+    )
     settings |= {"evidence": 0} if model == "bilstm" else {}  # which is made so that it cannot recall a review
     raysenti.prepare(write(tmp_path / "noise.csv", rows), tmp_path / "corpus")
     raysenti.train(tmp_path / "corpus", tmp_path / "run", model, settings=settings)
