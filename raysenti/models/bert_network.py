@@ -41,9 +41,10 @@ class BertNetwork(Network):
         family: Any = AutoModel if self.reads_every_token else AutoModelForSequenceClassification
         self.encoder = family.from_config(config, trust_remote_code=False, dtype=torch.float32)
         if model.freeze == "all":
-            self._freeze(self.encoder.base_model)
+            self.encoder.base_model.requires_grad_(False)
         elif model.freeze:
-            self._freeze(self.encoder.base_model.embeddings, *self._layers()[: model.freeze])
+            self.encoder.base_model.embeddings.requires_grad_(False)
+            self._layers()[: model.freeze].requires_grad_(False)
         if model.checkpointing:
             for layer in self._layers():
                 layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
@@ -100,10 +101,6 @@ class BertNetwork(Network):
     def scoring_cost(self) -> float:
         return 1.1 / (1 + 2 * self.footprint.trained_layers / self.encoder.config.num_hidden_layers)
 
-    def _freeze(self, *parts: nn.Module) -> None:
-        for part in parts:
-            part.requires_grad_(False)
-
     def _layers(self) -> Any:
         depth = self.encoder.config.num_hidden_layers
         for part in self.encoder.modules():
@@ -118,7 +115,7 @@ class BertLstmNetwork(BertNetwork):
     def __init__(self, model: BertLstm, subwords: Subwords, classes: int) -> None:
         super().__init__(model, subwords, classes)
         if pooler := getattr(self.encoder, "pooler", None):
-            self._freeze(pooler)  # DDP would wait for its gradient
+            pooler.requires_grad_(False)  # DDP would wait for its gradient
         self.read = Encoder(nn.LSTM, self.encoder.config.hidden_size, model.hidden, model.both_ways)
         self.pool = LastState(model.hidden) if model.pooling == "last" else MaxPool()
         self.classify = nn.Sequential(nn.Dropout(model.dropout), nn.Linear(self.read.width, classes))

@@ -1,9 +1,9 @@
 """Hussain and Ihsan's cleaning: abbreviations are expanded, and emoji, punctuation and stop words removed."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raysenti.text.ragged import Ragged
 from raysenti.text.words import APOSTROPHES, Cleaning, split_words
 
 ABBREVIATIONS = {
@@ -32,6 +32,6 @@ def without_stop_words(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
     spellings, offsets = split_words(texts, Cleaning(punctuation=False, symbols=False))
     words = spellings.to_strings()
     is_kept = pc.invert(pc.is_in(words, pa.array(sorted(ENGLISH_STOP_WORDS), pa.large_string())))
-    kept_before = Ragged.from_lengths(spellings.values, is_kept.to_numpy(zero_copy_only=False)).offsets
+    kept_before = np.append(0, np.cumsum(is_kept.to_numpy(zero_copy_only=False)))
     lists = pa.LargeListArray.from_arrays(kept_before[offsets], words.filter(is_kept))
     return pc.binary_join(lists, pa.scalar(" ", pa.large_string()))

@@ -100,7 +100,8 @@ def write_graph(
     fitted = fit_on(plan, replace(job, model=config), links, work)
 
     network = TransENetwork(config, links.entities, links.relations).load(fitted.weights).to(best_device())
-    (folder / VECTORS_FILE).write_bytes(save(network.vectors()))
+    vectors = network.vectors()
+    (folder / VECTORS_FILE).write_bytes(save(vectors))
     names.save(folder)
     extractor.pipeline.save(folder)
     report |= {"entities": links.entities, "relations": links.relations, "links": len(distinct)}
@@ -109,7 +110,7 @@ def write_graph(
 
         report |= {"held_out": len(links.test), **network.ranks(links.test, distinct)}
         (folder / GRAPH_PICTURE).write_bytes(graph_plot(_read_triples(folder), names))
-        (folder / EMBEDDING_PICTURE).write_bytes(embedding_plot(network.vectors()["entities"], names))
+        (folder / EMBEDDING_PICTURE).write_bytes(embedding_plot(vectors["entities"], names))
     report |= {"workers": fitted.workers, **fitted.history}
     return {"settings": config.model_dump(), "training_rows": training_rows(corpus), "report": report}
 
