@@ -1,6 +1,6 @@
 """Hussain and Ihsan's four models on two splits, what holds `kge-bert` back, and whether a graph helps at all."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from raysenti.corpus.files import Sources
@@ -21,7 +21,9 @@ from raysenti.workflows.train import train
 from raysenti.workflows.workers import require_trainable
 from raysenti.workspace import workspace
 
-SMALL = {"encoder": "google/bert_uncased_L-2_H-128_A-2", "epochs": 1}
+FOR_TABLES = {"encoder": "sentence-transformers/paraphrase-MiniLM-L3-v2", "epochs": 1}
+"""The largest with which `bert` takes about 20 minutes on two cores."""
+FOR_ABLATIONS = {"encoder": "google/bert_uncased_L-2_H-128_A-2", "epochs": 1}
 EVERY_REVIEW: Json = {"classes": 2, "keep_duplicates": True}
 SPLITS: dict[str, Json] = {"random": {"split": "random", "fractions": (0.72, 0.08, 0.2)}, "own": {}}
 OPINIONS, UNCLEANED, NO_TRANSE = {"extractor": "opinions"}, {"cleaning": "default"}, {"vectors": "none"}
@@ -55,7 +57,8 @@ def reproduce_kge_bert(
     **options: Any,
 ) -> Json:
     """Keep the runs in `out`, where a second call finds them, and write the page and its pictures to `results`."""
-    folder, size = Location.of(out), ({} if full_size else SMALL) | (settings or {})
+    folder = Location.of(out)
+    large, small = (({} if full_size else size) | (settings or {}) for size in (FOR_TABLES, FOR_ABLATIONS))
     page = own_page(folder, results, kge_paper.PAGE, kge_paper.TITLE)
     shared: Json = {"overwrite": overwrite, "ray": ray, "seed": options.get("seed", 0)}
 
@@ -66,9 +69,9 @@ def reproduce_kge_bert(
         return how | build_graph(folder / split, place, settings=how, **shared)
 
     @cache
-    def trained(split: str, model: str, recipe: str = "paper", shuffled: bool = False, **changes: Any) -> Json:
-        place = folder / "-".join(map(str, [split, model, recipe, *changes.values(), *["shuffled"] * shuffled]))
-        chosen, built = size | changes, None
+    def trained(split: str, model: str, recipe: str, is_large: bool, shuffled: bool = False, **changes: Any) -> Json:
+        parts = [split, model, recipe, *["large"] * is_large, *changes.values(), *["shuffled"] * shuffled]
+        place, chosen, built = folder / "-".join(map(str, parts)), (large if is_large else small) | changes, None
         if model == "bert":
             chosen["int8"] = False
         if model.startswith("kg"):
@@ -82,17 +85,21 @@ def reproduce_kge_bert(
         return run | {"lead": lead_on_test(run_folder(run["run"]), run_folder(other["run"]))}
 
     with workspace(page), placed(ray, address) as placement:
-        require_trainable(Bert.from_recipe("paper", size), workers, placement)
+        require_trainable(Bert.from_recipe("paper", large), workers, placement)
         placement.use_ray(gains=False)  # if it is asked for, one Ray serves every step below
         for split, how in SPLITS.items():
             prepare(data, folder / split, **options | shared | EVERY_REVIEW | how)
-        papers = {split: {model: trained(split, model) for model in kge_paper.THEIRS} for split in SPLITS}
+        papers = {
+            split: {model: trained(split, model, "paper", is_large=large != small) for model in kge_paper.THEIRS}
+            for split in SPLITS
+        }
+        ablated = partial(trained, "own", is_large=False)
         ablations = {
-            name: beside(trained("own", model, **changes), papers["own"]["kge-bert"])
+            name: beside(ablated(model, "paper", **changes), ablated("kge-bert", "paper"))
             for name, (model, changes) in ABLATIONS.items()
         }
-        alone = trained("own", "bert", "default")
-        ours = {"bert": alone, "kg-fusion": beside(trained("own", "kg-fusion", "default"), alone)}
+        alone = ablated("bert", "default")
+        ours = {"bert": alone, "kg-fusion": beside(ablated("kg-fusion", "default"), alone)}
 
     report = {**papers, "ablations": ablations, "default": ours, "out": str(folder), "page": str(page)}
     drawn = Location.of(ours["kg-fusion"]["graph"]["graph"])

@@ -1,11 +1,11 @@
-from samples import sentences, write
+from samples import TINY_BERT, sentences, write
 
 import raysenti
 
 
 def test_the_page_has_the_four_tables_and_the_ablation(tmp_path):
     rows = [row | {"text": f"{row['text']} Viewers love {row['film']}. Fans hate sequels."} for row in sentences(210)]
-    settings = {"epochs": 1, "max_length": 32}
+    settings = {"encoder": TINY_BERT, "epochs": 1, "max_length": 32}
     report = raysenti.reproduce_kge_bert(write(tmp_path / "in.csv", rows), tmp_path / "out", settings=settings)
 
     page = (tmp_path / "out/results/kge-bert.md").read_text()
