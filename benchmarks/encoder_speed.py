@@ -14,7 +14,7 @@ import raysenti
 from raysenti import metrics, progress
 from raysenti.corpus.store import Corpus
 from raysenti.models.bert import Bert
-from raysenti.report.markdown import table, with_interval
+from raysenti.reporting.markdown import table, with_interval
 
 RUNS = {
     "sentence-transformers/all-MiniLM-L6-v2": {"train": 1600, "scored": 1000, "target": 2.5},

@@ -20,7 +20,7 @@ from raysenti.location import Location
 from raysenti.models import REGISTRY, model_class
 from raysenti.models.bert import Bert, OverEncoder
 from raysenti.models.recurrent import Lstm
-from raysenti.report.markdown import table
+from raysenti.reporting.markdown import table
 from raysenti.training.fit import fit
 from raysenti.training.job import Job
 

@@ -22,7 +22,7 @@ from raysenti.graph.names import Names
 from raysenti.graph.pipeline import find_pipeline
 from raysenti.models.transe import TransE
 from raysenti.models.transe_network import TransENetwork
-from raysenti.report.markdown import table
+from raysenti.reporting.markdown import table
 from raysenti.training.examples import Links
 from raysenti.training.fit import fit
 from raysenti.training.job import Job

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 import raysenti
 from raysenti.corpus.store import Corpus
-from raysenti.report.markdown import page
+from raysenti.reporting.markdown import page
 
 HERE = Path(__file__).parent
 RESULTS = HERE.parent / "results"

@@ -3,8 +3,8 @@
 from harness import arguments, publish
 
 import raysenti
-from raysenti.report.attention_paper import SCORE_TITLES, score_cells
-from raysenti.report.markdown import table
+from raysenti.reporting.attention_paper import SCORE_TITLES, score_cells
+from raysenti.reporting.markdown import table
 
 MODELS = ["lstm", "bilstm", "attention", "han"]
 

@@ -13,7 +13,7 @@ from raysenti.cluster.session import connected
 from raysenti.location import Location
 from raysenti.mapping import map_here
 from raysenti.models.recurrent import Lstm
-from raysenti.report.markdown import table
+from raysenti.reporting.markdown import table
 from raysenti.training.job import Job
 from raysenti.workflows.material import Material
 from raysenti.workflows.workers import fit_on

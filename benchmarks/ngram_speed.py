@@ -14,7 +14,7 @@ import raysenti
 from raysenti import progress
 from raysenti.corpus.store import Corpus
 from raysenti.metrics import lead
-from raysenti.report.markdown import table, with_interval
+from raysenti.reporting.markdown import table, with_interval
 from raysenti.runs.scores import class_numbers, scores
 
 ROUNDS, TIMED_ROWS = 3, 25_000

@@ -13,7 +13,7 @@ from harness import arguments, publish, run_peer, split_of
 import raysenti
 from raysenti import metrics
 from raysenti.corpus.store import Corpus
-from raysenti.report.markdown import table, with_interval
+from raysenti.reporting.markdown import table, with_interval
 from raysenti.runs.plain import write_plain
 
 ROWS = 2000

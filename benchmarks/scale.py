@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 from harness import arguments, publish, run_peer
 
-from raysenti.report.markdown import table
+from raysenti.reporting.markdown import table
 
 PEER_PAGES = 1500
 MODELS = {"ngram": [], "lstm": ["--set", "epochs=1"]}

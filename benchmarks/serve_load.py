@@ -12,7 +12,7 @@ from harness import arguments, publish, split_of
 import raysenti
 from raysenti import progress
 from raysenti.corpus.store import Corpus
-from raysenti.report.markdown import table
+from raysenti.reporting.markdown import table
 
 SECONDS = 10
 LOADS = [(1, 1), (16, 1), (4, 32)]

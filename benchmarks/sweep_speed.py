@@ -15,7 +15,7 @@ from raysenti import progress
 from raysenti.cluster.session import connected
 from raysenti.mapping import map_here
 from raysenti.models.recurrent import Lstm
-from raysenti.report.markdown import table
+from raysenti.reporting.markdown import table
 from raysenti.training.fit import fit
 from raysenti.training.job import Job
 from raysenti.workflows.material import Material

@@ -106,7 +106,7 @@ def write_graph(
     extractor.pipeline.save(folder)
     report |= {"entities": links.entities, "relations": links.relations, "links": len(distinct)}
     if draws:
-        from raysenti.report.graph_plots import embedding_plot, graph_plot
+        from raysenti.reporting.graph_plots import embedding_plot, graph_plot
 
         report |= {"held_out": len(links.test), **network.ranks(links.test, distinct)}
         (folder / GRAPH_PICTURE).write_bytes(graph_plot(_read_triples(folder), names))

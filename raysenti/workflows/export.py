@@ -11,7 +11,7 @@ from raysenti.errors import UserError
 from raysenti.location import Location, PathLike
 from raysenti.models.bert import Bert
 from raysenti.progress import say
-from raysenti.report.model_card import model_card
+from raysenti.reporting.model_card import model_card
 from raysenti.runs.run import EXPORT, METRICS_FILE, RUN, SEEN_FILE, Run
 from raysenti.storage import Json, checksum
 from raysenti.workflows.loading import run_folder

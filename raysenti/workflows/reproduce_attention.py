@@ -6,7 +6,7 @@ from raysenti.corpus.files import Sources
 from raysenti.corpus.options import CorpusOptions
 from raysenti.errors import validated
 from raysenti.location import Location, PathLike
-from raysenti.report import attention_paper
+from raysenti.reporting import attention_paper
 from raysenti.runs.scores import lead_on_test
 from raysenti.storage import Json
 from raysenti.workflows.budget import seconds_in

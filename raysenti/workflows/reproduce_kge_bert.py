@@ -8,7 +8,7 @@ from raysenti.graph.store import EMBEDDING_PICTURE, GRAPH_PICTURE
 from raysenti.location import Location, PathLike
 from raysenti.models.bert import Bert
 from raysenti.models.with_graph import KgeBert
-from raysenti.report import kge_paper
+from raysenti.reporting import kge_paper
 from raysenti.runs.run import RUN
 from raysenti.runs.scores import lead_on_test
 from raysenti.storage import Json

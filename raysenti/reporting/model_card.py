@@ -1,7 +1,7 @@
 """The model card of an export."""
 
 from raysenti.models.bert import Bert
-from raysenti.report.markdown import table, with_interval
+from raysenti.reporting.markdown import table, with_interval
 from raysenti.storage import Json
 
 USE = """```python

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from raysenti.report.markdown import page, table, verdict, with_interval
+from raysenti.reporting.markdown import page, table, verdict, with_interval
 from raysenti.storage import Json
 
 PAGE, TITLE = "kge-bert.md", "# Hussain and Ihsan's models, and whether a graph helps"

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from raysenti.report.markdown import page, table, verdict, with_interval
-from raysenti.report.plots import learning_curves, sweep_plot
+from raysenti.reporting.markdown import page, table, verdict, with_interval
+from raysenti.reporting.plots import learning_curves, sweep_plot
 from raysenti.storage import Json
 
 PAGE, CURVES, SWEEP = "attention.md", "attention-curves.png", "attention-sweep.png"

@@ -14,7 +14,7 @@ from sklearn.manifold import TSNE
 
 from raysenti.graph.extractor import PARTS
 from raysenti.graph.names import Names
-from raysenti.report.plots import png
+from raysenti.reporting.plots import png
 from raysenti.text.counts import merged_counts
 from raysenti.text.stop_words import without_stop_words
 
