@@ -216,6 +216,7 @@ def predict(
     sources: Annotated[list[str] | None, typer.Argument(help=SOURCES_HELP)] = None,
     out: Annotated[str | None, typer.Option(help="A .csv, .parquet or .jsonl file.")] = None,
     text: Annotated[list[str] | None, typer.Option(help="A review to label, in place of sources.")] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Also say which words mattered.")] = False,
     exact: Exact = False,
     overwrite: Overwrite = False,
     ray: UseRay = None,
@@ -227,13 +228,12 @@ def predict(
     if bool(text) == bool(sources) or (text and out):
         raise UserError('Give either sources, with or without --out FILE, or --text "a review".')
     if text:
-        answers = raysenti.load(model, exact=exact).predict(text)
+        answers = raysenti.load(model, exact=exact).predict(text, explain=explain)
         rows = [{"text": each, **row} for each, row in zip(text, answers, strict=True)]
         report = {"rows": len(rows), **(rows[0] if len(rows) == 1 else {}), "predictions": rows}
     else:
-        report = raysenti.predict(
-            model, sources or [], out, exact=exact, overwrite=overwrite, ray=ray, address=address, **given(flags)
-        )
+        how: dict[str, Any] = {"explain": explain, "exact": exact, "overwrite": overwrite, "ray": ray}
+        report = raysenti.predict(model, sources or [], out, address=address, **how, **given(flags))
     show.result(report, show.predictions, as_json)
 
 

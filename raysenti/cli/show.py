@@ -113,7 +113,7 @@ def evaluation(report: Json) -> None:
 
 def predictions(report: Json) -> None:
     if rows := report.get("predictions"):
-        _previews(rows[:PREVIEW_ROWS], report.get("text_column", "text"))
+        (_explained if "explanation" in rows[0] else _previews)(rows[:PREVIEW_ROWS], report.get("text_column", "text"))
     if "labels" not in report:
         return
     _line(
@@ -215,6 +215,13 @@ def _previews(rows: list[Json], text_column: str) -> None:
             for text, row in zip(texts, rows, strict=True)
         ),
     )
+
+
+def _explained(rows: list[Json], text_column: str) -> None:
+    from raysenti.cli.colours import explained
+
+    for row in rows:
+        console.print(explained(str(row[text_column] or ""), row), end="\n\n")
 
 
 def _table(titles: list[str], rows: Iterable[list[str]]) -> None:

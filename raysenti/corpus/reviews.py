@@ -8,7 +8,7 @@ from raysenti.corpus.limits import LONGEST_REVIEW
 from raysenti.corpus.values import as_text
 from raysenti.errors import UserError
 from raysenti.text.hashing import fingerprints, fingerprints_and_lengths
-from raysenti.text.markup import normalised, plain_text
+from raysenti.text.markup import Cleaner, normalised, plain_text
 
 PAGE_EXTRAS = {
     "helpful": pa.int64(),
@@ -24,9 +24,12 @@ STATED_SCORE = (
 )
 
 
-def texts_of(batch: pa.Table, columns: Columns, is_plain: bool) -> pa.Table:
-    """The plain `text` and `summary`."""
-    clean = normalised if is_plain else plain_text
+def cleaner(is_plain: bool) -> Cleaner:
+    return normalised if is_plain else plain_text
+
+
+def texts_of(batch: pa.Table, columns: Columns) -> pa.Table:
+    """The `text` and `summary`, as they stand."""
     try:
         text, summary = _column(batch, columns.text), _column(batch, columns.summary)
     except pa.ArrowInvalid:
@@ -37,13 +40,12 @@ def texts_of(batch: pa.Table, columns: Columns, is_plain: bool) -> pa.Table:
             f"{too_long[FILE][0]}, line {too_long[LINE][0]}: the review is longer than the limit of "
             f"{LONGEST_REVIEW:,} bytes. Look for an unclosed quote there, or shorten it."
         )
-    return pa.table({"text": clean(text), "summary": clean(summary)})
+    return pa.table({"text": text, "summary": summary})
 
 
 def reviews_of(batch: pa.Table, columns: Columns, is_plain: bool, mask_scores: bool) -> pa.Table:
     """Ratings, labels, splits and dates stay as written, since reading them takes the whole source."""
-    texts = texts_of(batch, columns, is_plain)
-    text = texts["text"]
+    text, summary = map(cleaner(is_plain), texts_of(batch, columns).columns)
     prints, words = fingerprints_and_lengths(text)
     group = normalised(_column(batch, columns.group))
     has_group = pc.not_equal(group, "")
@@ -54,7 +56,7 @@ def reviews_of(batch: pa.Table, columns: Columns, is_plain: bool, mask_scores: b
         "group": pc.if_else(has_group, group, None),
         "group_name": pc.coalesce(_column(batch, columns.group_name), pc.if_else(has_group, group, None)),
         "text": _masked(text) if mask_scores else text,
-        "summary": _masked(texts["summary"]) if mask_scores else texts["summary"],
+        "summary": _masked(summary) if mask_scores else summary,
         # A corpus that is read again keeps the fingerprints that its texts had before any masking.
         "fingerprint": batch["fingerprint"] if is_plain and "fingerprint" in batch.column_names else prints,
         "film": pc.if_else(has_group, fingerprints(group), pa.scalar(0, pa.uint64())),

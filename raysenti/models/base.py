@@ -38,6 +38,8 @@ class Model(Settings):
     """The settings that the tokenizer depends on."""
     shapes_dev: ClassVar[frozenset[str]] = frozenset()
     """The settings that decide which dev rows are scored in training."""
+    breadth: ClassVar = 96
+    """How many changed copies of a review are scored at each step of explaining it."""
 
     balance: Share = 0.0
     """Weigh each class by its size to this negative power: 0 not at all, near 1 to make classes equal."""
@@ -48,6 +50,11 @@ class Model(Settings):
     def tokenisation(self) -> str:
         """Equal for two models of a family that turn text into the same ids."""
         return self.model_dump_json(include=set(self.shapes_tokens))
+
+    @property
+    def attends(self) -> bool:
+        """Whether its network has `attention`."""
+        return False
 
     def input_of(self, reviews: pa.Table) -> pa.Table:
         return input_of(reviews, self.summary)

@@ -45,6 +45,7 @@ class OverEncoder(Model):
     sized = Model.sized | {"epochs", "lr"}
     steps_to_learn = 300
     warmup = 0.06
+    breadth = 20
     cheaper = "a smaller encoder (--set encoder=sentence-transformers/all-MiniLM-L6-v2) or --model bilstm"
 
     lr: PositiveFloat = 3e-5

@@ -42,7 +42,15 @@ class HanNetwork(RecurrentNetwork):
         return (tokens,)
 
     def forward(self, *inputs: Any, labels: torch.Tensor | None = None) -> torch.Tensor:
-        (tokens,) = inputs
+        return self.classify(self.drop(self.sentences(*self._sentence_vectors(*inputs))))
+
+    def attention(self, tokens: Ragged) -> np.ndarray:
+        """A word's weight in its sentence, times that of the sentence."""
+        sentences = split_sentences(tokens, self.longest_sentence)
+        of_sentences = self.sentences.attention(*self._sentence_vectors(tokens))
+        return super().attention(sentences) * of_sentences.repeat(sentences.lengths)
+
+    def _sentence_vectors(self, tokens: Ragged) -> tuple[torch.Tensor, torch.Tensor]:
         sentences = split_sentences(tokens, self.longest_sentence)
         groups = scoring_batches(sentences.lengths, WORDS_READ_TOGETHER)
         padded = (RecurrentNetwork.inputs(self, sentences.take(group)) for group in groups)
@@ -50,7 +58,7 @@ class HanNetwork(RecurrentNetwork):
         place = np.argsort(np.concatenate(groups))
         of_review = Ragged(place, np.searchsorted(sentences.offsets, tokens.offsets))
         steps = torch.nn.functional.embedding(self.tensor(of_review.padded().T), vectors)
-        return self.classify(self.drop(self.sentences(steps, self.tensor(of_review.lengths))))
+        return steps, self.tensor(of_review.lengths)
 
 
 def split_sentences(tokens: Ragged, longest: int) -> Ragged:

@@ -26,6 +26,7 @@ class Ngram(Model):
     space: ClassVar = {"lr": "0.1..3", "smoothing": "0.2..5"}
     shapes_tokens = frozenset({"summary", "stem", "min_count", "longest_ngram", "features"})
     is_heavy = False  # exchanging a step's gradients takes longer than computing them
+    breadth = 256
 
     lr: PositiveFloat = 0.7
     batch_size: PositiveInt | Literal["auto"] = 1024

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 import pyarrow as pa
 import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -98,6 +99,10 @@ class Attention(Lstm):
 
     pooling: Pooling = "attention"
 
+    @property
+    def attends(self) -> bool:
+        return self.pooling == "attention"
+
 
 class SequenceReader(nn.Module):
     """One vector for each sequence of vectors."""
@@ -120,6 +125,12 @@ class SequenceReader(nn.Module):
     def forward(self, steps: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
         return self.pool(self.encode(steps, lengths), lengths)
 
+    def attention(self, steps: torch.Tensor, lengths: torch.Tensor) -> np.ndarray:
+        """The weight of every real step, sequence after sequence."""
+        assert isinstance(self.pool, AttentionPool)
+        weights = self.pool.weights(self.encode(steps, lengths), lengths)
+        return weights.T[torch.arange(len(steps)) < lengths[:, None]].numpy()
+
 
 class RecurrentNetwork(Network):
     replays = True
@@ -138,6 +149,11 @@ class RecurrentNetwork(Network):
 
     def forward(self, *inputs: Any, labels: torch.Tensor | None = None) -> torch.Tensor:
         return self.classify(self.drop(self.read_words(*inputs)))
+
+    def attention(self, tokens: Ragged) -> np.ndarray:
+        """A weight for each of the tokens. Those of a review sum to 1."""
+        ids, lengths = self.on_device(RecurrentNetwork.inputs(self, tokens))
+        return self.words.attention(self.embed(ids), lengths)
 
     def read_words(self, ids: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
         return self.read_vectors(self.embed(self.with_dropped_words(ids)), lengths)

@@ -1,9 +1,9 @@
 """A run: one folder that holds all that a trained model needs, and no pickle."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +13,19 @@ import pyarrow.parquet as pq
 from safetensors.numpy import load_file, save
 
 from raysenti.calibration import calibrated
+from raysenti.corpus.schemas import side_by_side
 from raysenti.errors import UserError
 from raysenti.location import PathLike
 from raysenti.mapping import map_here, rebatched
 from raysenti.models import model_class
 from raysenti.models.base import Model, Scorer, Weights
+from raysenti.runs.explanation import WORDS, explanations
 from raysenti.runs.front import Front
 from raysenti.runs.onnx import onnx_scorer
 from raysenti.storage import Json, Kind
-from raysenti.text.markup import plain_text
+from raysenti.text.markup import Cleaner, plain_text
 from raysenti.text.tokenizer import Tokenizer
+from raysenti.text.vocabulary import Vocabulary
 from raysenti.version import __version__, versions_of
 
 RUN, EXPORT = Kind("run", format=1), Kind("export", format=1)
@@ -78,21 +81,52 @@ class Run:
             (folder / INT8_FILE).write_bytes(self.int8)
         RUN.seal(folder, request, contents)
 
-    def predict(self, texts: str | Iterable[str | None]) -> list[dict[str, Any]]:
-        """For each text, its `prediction`, the `confidence` in that, and `p_<label>` for every label."""
-        reviews = pa.table(
-            {"text": pa.array([texts] if isinstance(texts, str) else texts, pa.large_string(), from_pandas=True)}
-        )
-        answers = map_here(self._answer_raw, rebatched([reviews]))
+    def predict(self, texts: str | Iterable[str | None], *, explain: bool = False) -> list[dict[str, Any]]:
+        """For each text, its `prediction`, the `confidence` in that, and `p_<label>` for every label. With `explain`
+        also its `explanation`, and the `attention` of a model that has any."""
+        given = pa.array([texts] if isinstance(texts, str) else texts, pa.large_string(), from_pandas=True)
+        reviews = pa.table({"text": given, "summary": pa.nulls(len(given), pa.large_string())})
+        answers = map_here(partial(self.answer, clean=plain_text, explain=explain), rebatched([reviews]))
         return [row for answer in answers for row in answer.to_pylist()]
 
+    def answer(self, reviews: pa.Table, clean: Cleaner, explain: bool = False) -> pa.Table:
+        """From `text` and `summary` as they were given."""
+        plain = pa.table({name: clean(reviews[name]) for name in ("text", "summary")})
+        logits = self.logits(plain)
+        answers = self.answers(calibrated(logits, 1))
+        if not explain:
+            return answers
+
+        def logits_of(rows: Sequence[int], changed: Sequence[str]) -> np.ndarray:
+            return self.logits(pa.table({"text": clean(pa.array(changed)), "summary": plain["summary"].take(rows)}))
+
+        texts = reviews["text"].fill_null("").to_pylist()
+        found = {"explanation": explanations(texts, logits, logits_of, self.model.breadth)}
+        if self.model.attends:
+            from raysenti.inference import loaded_network
+            from raysenti.runs.attention import attention
+
+            assert isinstance(self.tokenizer, Vocabulary)
+            network = loaded_network(self.model, self.weights, self.tokenizer, len(self.labels))
+            found["attention"] = attention(network, self.tokenizer, self.model.input_of(plain)["text"], texts, clean)
+        return side_by_side(answers, pa.table({name: pa.array(words, WORDS) for name, words in found.items()}))
+
     def probabilities(self, reviews: pa.Table) -> np.ndarray:
-        """From plain `text` and `summary`."""
+        return calibrated(self.logits(reviews), 1)
+
+    def logits(self, reviews: pa.Table) -> np.ndarray:
+        """Calibrated, from plain `text` and `summary`."""
         texts = self.model.input_of(reviews)["text"]
-        if not self.front:
-            return calibrated(self._logits(texts), self.temperature)
-        logits = self.front.joined(self.front.quick(texts), lambda is_asked: self._logits(texts.filter(is_asked)))
-        return calibrated(logits, self.temperature)
+        if self.front:
+            logits = self.front.joined(self.front.quick(texts), lambda is_asked: self._logits(texts.filter(is_asked)))
+        else:
+            logits = self._logits(texts)
+        return logits.astype(np.float64) / self.temperature
+
+    def schema(self, explain: bool) -> pa.Schema:
+        """Of an `answer`."""
+        spans = ["explanation", "attention"][: explain * (1 + self.model.attends)]
+        return pa.schema([*self.answers(np.zeros((0, len(self.labels)))).schema, *((name, WORDS) for name in spans)])
 
     def answers(self, probabilities: np.ndarray) -> pa.Table:
         best = {"prediction": pa.array(self.labels).take(probabilities.argmax(axis=1))}
@@ -110,10 +144,6 @@ class Run:
         with _BUILDING:  # since Python 3.12, each thread would otherwise build its own
             score = self._scorer
         return score(self.tokenizer.encode(texts))
-
-    def _answer_raw(self, batch: pa.Table) -> pa.Table:
-        no_summary = pa.repeat(pa.scalar("", pa.large_string()), len(batch))
-        return self.answers(self.probabilities(pa.table({"text": plain_text(batch["text"]), "summary": no_summary})))
 
     @cached_property
     def _scorer(self) -> Scorer:

@@ -17,10 +17,10 @@ _ATTRIBUTES = r"""(?:\s+[a-z][\w:-]*\s*=\s*(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*\
 _BREAKING = "br|p|div|hr|li|ul|ol|blockquote|h[1-6]|table|tbody|tr|td|th|pre"
 _INLINE = "a|b|i|u|s|em|strong|span|font|small|big|sub|sup|strike|del|ins|code|cite|img|spoiler"
 _BREAKING_TAG = rf"<(?i:/?(?:{_BREAKING}){_ATTRIBUTES})>"
-_INLINE_TAG = re.compile(rf"</?(?:{_INLINE}){_ATTRIBUTES}>", re.IGNORECASE)
+_INLINE_TAG = re.compile(rf"<(?i:/?(?:{_INLINE}){_ATTRIBUTES})>")
+TAG = f"{_BREAKING_TAG}|{_INLINE_TAG.pattern}"
 # The semicolon is required: `html.unescape` alone would turn "this&nothing" into "this¬hing".
-_ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});")
-
+ENTITY = r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});"
 
 # Text that was Windows-1252 but was read as Latin-1 has control codes for its quotes and dashes.
 _CONTROLS = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)} | {
@@ -29,6 +29,9 @@ _CONTROLS = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x
 }
 _CONTROL = re.compile("[\0\x80-\xa0]")
 _NEEDS_NORMALISING = (0x00, 0x0D, 0xC2, 0xCC, 0xCD)  # the first byte of those, of CR and of combining accents
+
+Cleaner = Callable[[pa.Array | pa.ChunkedArray], pa.Array]
+"""`plain_text` or `normalised`."""
 
 
 def plain_text(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -58,7 +61,7 @@ def _normalised(text: str) -> str:
 
 
 def _decoded(text: str) -> str:
-    return _ENTITY.sub(_character, _INLINE_TAG.sub("", text))
+    return re.sub(ENTITY, _character, _INLINE_TAG.sub("", text))
 
 
 def _character(entity: re.Match[str]) -> str:

@@ -21,6 +21,11 @@ class Ragged:
         return cls(values, np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]))
 
     @classmethod
+    def counting(cls, lengths: np.ndarray) -> "Ragged":
+        """Rows that each count up from 0."""
+        return cls.from_lengths(np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths), lengths)
+
+    @classmethod
     def from_lists(cls, lists: pa.ChunkedArray) -> "Ragged":
         array = _one_array(lists)
         return cls.from_lengths(array.flatten().to_numpy(), array.value_lengths().to_numpy())
@@ -58,7 +63,7 @@ class Ragged:
     def ends(self, head: int, tail: int) -> "Ragged":
         """Longer rows lose their middle."""
         lengths = self.lengths
-        position = np.arange(len(self.values)) - np.repeat(self.offsets[:-1], lengths)
+        position = Ragged.counting(lengths).values
         kept = (position < head) | (position >= np.repeat(lengths - tail, lengths))
         return Ragged.from_lengths(self.values[kept], lengths.clip(max=head + tail))
 

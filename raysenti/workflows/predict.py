@@ -6,19 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from raysenti.corpus.columns import FILE, LINE, ORIGIN, PROBLEM, Columns
 from raysenti.corpus.files import Sources, find_files, identity
 from raysenti.corpus.options import ReadOptions
-from raysenti.corpus.reviews import texts_of
+from raysenti.corpus.reviews import cleaner, texts_of
 from raysenti.corpus.schemas import conformed, merged_schema, side_by_side
 from raysenti.corpus.sources import Pile, sort_files
 from raysenti.errors import UserError, validated
 from raysenti.location import Location, PathLike
-from raysenti.mapping import Mapper
+from raysenti.mapping import Mapper, Step
 from raysenti.progress import counted, say
 from raysenti.runs.run import Run, kind_at
 from raysenti.runs.writers import json_rows, writer_for
@@ -36,6 +35,7 @@ def predict(
     sources: Sources,
     out: PathLike | None = None,
     *,
+    explain: bool = False,
     exact: bool = False,
     overwrite: bool = False,
     ray: bool | None = None,
@@ -49,7 +49,7 @@ def predict(
     run = Run.load(folder, exact)
     if path:
         request: Json = {"run": checksum(folder / kind_at(folder).manifest), "input": identity(files), "exact": exact}
-        request |= chosen.model_dump()
+        request |= {"explain": explain} | chosen.model_dump()
         output = OutputFile(path, request)
         if report := output.done_already(overwrite):
             say(f"{path} already holds these predictions.")
@@ -57,11 +57,12 @@ def predict(
 
     with placed(ray, address) as placement:
         pile = sort_files(files, chosen, placement.scratch)
-        mapper = scoring_mapper(run, sum(file.size for file in files), has_many_pages(pile), placement)
+        size = sum(file.size for file in files) * (run.model.breadth if explain else 1)
+        mapper = scoring_mapper(run, size, has_many_pages(pile), placement)
         pile = within_reach(pile, placement)
         tally = Tally(pile, run.labels)
-        schema = _output_schema(pile, run)
-        tables = tally.checked(counted(_answered(pile, run, schema, mapper), "Predicting"))
+        schema = _output_schema(pile, run.schema(explain))
+        tables = tally.checked(counted(_answered(pile, run, explain, schema, mapper), "Predicting"))
         if write is None:
             rows = [row for table in tables for row in json_rows(table)]
             return {
@@ -111,9 +112,8 @@ class Tally:
         }
 
 
-def _output_schema(pile: Pile, run: Run) -> pa.Schema:
+def _output_schema(pile: Pile, answers: pa.Schema) -> pa.Schema:
     """An input column with the name of one of ours, from an earlier prediction say, is kept under another."""
-    answers = run.answers(np.zeros((0, len(run.labels)))).schema
     inputs = merged_schema(source.schema for source in pile.sources)
     taken = set(answers.names)
     fields = []
@@ -126,25 +126,17 @@ def _output_schema(pile: Pile, run: Run) -> pa.Schema:
     return pa.schema([*fields, *answers])
 
 
-def _answered(pile: Pile, run: Run, schema: pa.Schema, mapper: Mapper) -> Iterator[pa.Table]:
+def _answered(pile: Pile, run: Run, explain: bool, schema: pa.Schema, mapper: Mapper) -> Iterator[pa.Table]:
     inputs = merged_schema(source.schema for source in pile.sources)
     for source in pile.sources:
         say(f"{source.name}: text from {source.columns.text!r}")
     for source in pile.in_order():
-        step = partial(
-            _answer,
-            run=run,
-            columns=source.columns,
-            is_plain=source.is_plain,
-            inputs=inputs,
-            names=schema.names,
-        )
+        answer = partial(run.answer, clean=cleaner(source.is_plain), explain=explain)
+        step = partial(_answer, answer=answer, columns=source.columns, inputs=inputs, names=schema.names)
         yield from source.map(step, mapper)
 
 
-def _answer(
-    batch: pa.Table, run: Run, columns: Columns, is_plain: bool, inputs: pa.Schema, names: list[str]
-) -> pa.Table:
-    answers = run.answers(run.probabilities(texts_of(batch, columns, is_plain)))
+def _answer(batch: pa.Table, answer: Step, columns: Columns, inputs: pa.Schema, names: list[str]) -> pa.Table:
+    answers = answer(texts_of(batch, columns))
     own = conformed(batch.drop_columns(ORIGIN.names), inputs)
     return side_by_side(side_by_side(own, answers).rename_columns(names), batch.select(ORIGIN.names))
