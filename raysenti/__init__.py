@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from raysenti.workflows.evaluate import evaluate
     from raysenti.workflows.export import export
     from raysenti.workflows.fetch import fetch
+    from raysenti.workflows.insights import insights
     from raysenti.workflows.loading import load
     from raysenti.workflows.predict import predict
     from raysenti.workflows.prepare import prepare
+    from raysenti.workflows.report import report
     from raysenti.workflows.reproduce_attention import reproduce_attention
     from raysenti.workflows.reproduce_kge_bert import reproduce_kge_bert
     from raysenti.workflows.serve import serve
@@ -30,9 +32,11 @@ __all__ = [
     "evaluate",
     "export",
     "fetch",
+    "insights",
     "load",
     "predict",
     "prepare",
+    "report",
     "reproduce_attention",
     "reproduce_kge_bert",
     "serve",

@@ -7,6 +7,7 @@ import numpy as np
 
 CALIBRATION_BINS = 15
 RESAMPLES = 2000
+SIGNIFICANCE, Z = 0.05, 1.959964
 FEWEST_FILMS_TO_RESAMPLE = 10
 
 
@@ -61,10 +62,26 @@ def log_loss(probabilities: np.ndarray, labels: np.ndarray) -> float:
 
 def calibration_error(probabilities: np.ndarray, labels: np.ndarray) -> float:
     """The mean gap between confidence and accuracy, over bins of equally many rows."""
-    confidence = probabilities.max(axis=1)
-    gap = confidence - (probabilities.argmax(axis=1) == labels)
-    bins = np.array_split(gap[np.argsort(confidence, kind="stable")], CALIBRATION_BINS)
-    return float(sum(abs(gaps.sum()) for gaps in bins) / len(labels))
+    rows, confidence, accuracy = calibration_bins(probabilities.max(axis=1), probabilities.argmax(axis=1) == labels)
+    return float(np.average(abs(confidence - accuracy), weights=rows))
+
+
+def calibration_bins(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The size of each bin, its mean confidence, and its accuracy."""
+    bins = filter(len, np.array_split(np.argsort(confidence, kind="stable"), CALIBRATION_BINS))
+    return np.array([(len(rows), confidence[rows].mean(), right[rows].mean()) for rows in bins]).T
+
+
+def share(count: int, rows: int) -> dict[str, Any]:
+    """With Wilson's 95% interval, which also holds for few rows."""
+    middle, half = count + Z**2 / 2, Z * (count * (rows - count) / rows + Z**2 / 4) ** 0.5
+    interval = [max(0, (middle - half) / (rows + Z**2)), min(1, (middle + half) / (rows + Z**2))]
+    return {"count": count, "share": count / rows, "interval": interval}
+
+
+def is_real(lead: dict[str, Any], comparisons: int) -> bool:
+    """Bonferroni's rule: of several leads, one may look large by luck."""
+    return lead["p"] <= SIGNIFICANCE / comparisons
 
 
 def _accuracy(confusion: np.ndarray) -> np.ndarray:

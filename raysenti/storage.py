@@ -166,7 +166,7 @@ class Kind:
 
 def changes_from(before: Json, now: Json) -> list[str]:
     return [
-        f"another {name}" if name in ("input", "run") else f"{name} {before.get(name)} instead of {value}"
+        f"another {name}" if name in ("input", "run", "ontology") else f"{name} {before.get(name)} instead of {value}"
         for name, value in json.loads(json.dumps(now)).items()
         if before.get(name) != value
     ]

@@ -30,11 +30,10 @@ def explained(text: str, answer: Json) -> Text:
 
 
 def _coloured(text: str, words: Sequence[Json], shades: Sequence[str]) -> Text:
-    line, half = Text(), LONGEST_PLAIN_STRETCH // 2
-    for piece, share in pieces(text, words):
+    line = Text()
+    for piece, share in pieces(text, words, LONGEST_PLAIN_STRETCH):
         shade = (shades if share > 0 else AGAINST)[abs(share) >= STRONG_FROM]
-        shown = piece if len(piece) <= LONGEST_PLAIN_STRETCH else f"{piece[:half]} [...] {piece[-half:]}"
-        line.append(printable(shown), f"black on {shade}" if abs(share) >= FAINTEST else None)
+        line.append(printable(piece), f"black on {shade}" if abs(share) >= FAINTEST else None)
     return line
 
 

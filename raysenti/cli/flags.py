@@ -25,6 +25,7 @@ Settings = Annotated[
 Workers = Annotated[int | None, typer.Option(help="DDP workers for each model.", rich_help_panel="Ray")]
 Budget = Annotated[str | None, typer.Option(help="End within this time, such as 10m.")]
 Exact = Annotated[bool, typer.Option("--exact", help="Run an encoder in float32, and not as its faster int8 copy.")]
+Page = Annotated[str, typer.Option(help="The .html file to write.")]
 Results = Annotated[str | None, typer.Option(help="The folder for the page; by default inside --out.")]
 Model = Annotated[str, typer.Argument(help="A run, a sweep, an export, or `starter` for a model of film reviews.")]
 Data = Annotated[list[str], typer.Argument(help="A prepared corpus, sources to prepare on the way, or `demo`.")]

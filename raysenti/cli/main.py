@@ -20,6 +20,7 @@ from raysenti.cli.flags import (
     Model,
     ModelName,
     Overwrite,
+    Page,
     Recipe,
     Results,
     Settings,
@@ -29,7 +30,7 @@ from raysenti.cli.flags import (
     pairs,
     with_flags,
 )
-from raysenti.corpus.options import CorpusOptions, LabelOptions, ReadOptions
+from raysenti.corpus.options import CorpusOptions, DatedOptions, LabelOptions, ReadOptions
 from raysenti.errors import UserError
 from raysenti.models import DEFAULT_MODEL
 
@@ -235,6 +236,45 @@ def predict(
         how: dict[str, Any] = {"explain": explain, "exact": exact, "overwrite": overwrite, "ray": ray}
         report = raysenti.predict(model, sources or [], out, address=address, **how, **given(flags))
     show.result(report, show.predictions, as_json)
+
+
+@app.command()
+@with_flags(LabelOptions)
+def report(
+    runs: Annotated[list[str], typer.Argument(help="Runs or sweeps.")],
+    out: Page = "report.html",
+    on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DATA", help="Score them all on these reviews, not on their own test rows."),
+    ] = None,
+    overwrite: Overwrite = False,
+    ray: UseRay = None,
+    address: Address = None,
+    as_json: AsJson = False,
+    **flags: Any,
+) -> None:
+    """Write a page that says which model to use, and how sure that is."""
+    found = raysenti.report(runs, out, on=on, overwrite=overwrite, ray=ray, address=address, **given(flags))
+    show.result(found, show.comparison, as_json)
+
+
+@app.command()
+@with_flags(DatedOptions)
+def insights(
+    model: Model,
+    sources: Annotated[list[str], typer.Argument(help=SOURCES_HELP)],
+    out: Page = "insights.html",
+    ontology: Annotated[str | None, typer.Option(help="A TOML file of aspects, in place of those of films.")] = None,
+    budget: Annotated[str, typer.Option(help="Read a sample if all would take longer than this.")] = "5m",
+    overwrite: Overwrite = False,
+    ray: UseRay = None,
+    address: Address = None,
+    as_json: AsJson = False,
+    **flags: Any,
+) -> None:
+    """Write a page on what people praise and fault in each film or product."""
+    how: dict[str, Any] = {"budget": budget, "overwrite": overwrite, "ray": ray, "address": address}
+    show.result(raysenti.insights(model, sources, out, ontology=ontology, **how, **given(flags)), show.films, as_json)
 
 
 @app.command()

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from raysenti import progress
 from raysenti.corpus.findings import findings
 from raysenti.progress import spelled
 
-PREVIEW_ROWS, BEST_TRIALS_SHOWN = 20, 10
+PREVIEW_ROWS, BEST_TRIALS_SHOWN, FILMS_SHOWN = 20, 10, 10
 
 Json = dict[str, Any]
 console = Console(markup=False, emoji=False, highlight=False)
@@ -51,6 +52,7 @@ def training(report: Json) -> None:
         f"Dev accuracy {report['dev']['accuracy']:.1%}, with the weights of epoch {report['kept_epoch']}."
     )
     _scores(report["test"], "the test split")
+    _page(report)
     _next("predict", report["run"], "--text", "A slow start, but what an ending!")
 
 
@@ -126,6 +128,36 @@ def predictions(report: Json) -> None:
     _line(f"Written to {report['out']}" if "out" in report else "Add --out predictions.csv to save every row.")
 
 
+def comparison(report: Json) -> None:
+    for line in report["answer"]:
+        _line(line)
+    _line(f"The report is {report['out']}")
+
+
+def films(report: Json) -> None:
+    from raysenti.reporting.insights_page import most
+
+    _table(
+        ["title", "reviews", "positive", "praised", "faulted"],
+        (
+            [
+                progress.printable(film["name"]),
+                f"{film['reviews']:,}",
+                f"{film['labels']['positive']['share']:.0%}" if "positive" in film["labels"] else "",
+                *(
+                    progress.printable(", ".join(most(film, *pair)[:2]))
+                    for pair in permutations(("praised", "faulted"))
+                ),
+            ]
+            for film in report["films"][:FILMS_SHOWN]
+        ),
+    )
+    _line(f"{report['rows']:,} reviews of {len(report['films']):,} title{'s' * (len(report['films']) > 1)}.")
+    for line in [*report["notes"], *(f"Unreadable: {file}: {why}" for file, why in report["unreadable"].items())]:
+        _line(line)
+    _line(f"The page is {report['out']}, and its numbers are in the CSV files beside it")
+
+
 def export(report: Json) -> None:
     _line(f"{report['export']} loads with transformers, and model.onnx in it with ONNX Runtime. See its README.md.")
     _line(f"Their probabilities are within {max(report['gaps'].values()):.0e} of the run's.")
@@ -155,6 +187,7 @@ def demo(report: Json) -> None:
     )
     _line(f"{report['best']} is the better on dev. It says:")
     _previews(report["predictions"], "text")
+    _page(report)
     _next("predict", report["best"], "--text", "A slow start, but what an ending!")
 
 
@@ -173,6 +206,11 @@ def reproduction(report: Json, groups: Iterable[str]) -> None:
 def download(report: Json) -> None:
     _line(f"{report['file']}: {report['credit']}")
     _next("prepare", report["file"], "--out", "imdb")
+
+
+def _page(report: Json) -> None:
+    if "report" in report:
+        _line(f"The report is {report['report']}")
 
 
 def _scores(scores: Json, rows: str) -> None:

@@ -58,11 +58,12 @@ def listed(sources: Sources) -> list[str]:
     return [name.uri if isinstance(name, Location) else os.fspath(name) for name in names]
 
 
-def find_files(sources: Sources, but: Location | None = None) -> list[File]:
-    """Each file once. `but` is the command's own output, which may lie among its input."""
+def find_files(sources: Sources, *outputs: Location | None) -> list[File]:
+    """Each file once, but not the command's own outputs, which may lie among its input."""
     found = {file.uri: file for name in listed(sources) for file in _expand(name)}
-    if but and (output := found.pop(_absolute(but), None)) and output.named:
-        raise UserError(f"{but} is both the input and the output. Choose another --out.")
+    for output in filter(None, outputs):
+        if (file := found.pop(_absolute(output), None)) and file.named:
+            raise UserError(f"{output} is both the input and the output. Choose another --out.")
     if not found:
         raise UserError("No source was given. Name a file or folder of reviews.")
     return list(found.values())

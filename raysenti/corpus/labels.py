@@ -50,11 +50,11 @@ def label_source(rows: pa.Table, options: LabelOptions, usual_scale: int | None)
         if len(numbers) == 3 and options.classes != 3:
             _require_three_classes(labels, rows["source"], numbers)
         try:
-            ratings, _, scale = _out_of_ten(rows, scale, usual_scale)
+            ratings, _, scale = out_of_ten(rows, scale, usual_scale)
         except UserError:  # stars that give no label are not worth stopping for
             ratings, scale = np.full(len(rows), np.nan), None
         return Labelled(labels, ratings, odd, "label", scale, numbers)
-    ratings, odd, scale = _out_of_ten(rows, scale, usual_scale)
+    ratings, odd, scale = out_of_ten(rows, scale, usual_scale)
     labels = np.where(np.isnan(ratings), MISSING, np.digitize(ratings, [NEUTRAL_FROM, POSITIVE_FROM]))
     return Labelled(labels.astype(np.int8), ratings, odd, "rating", scale)
 
@@ -108,7 +108,8 @@ def _classes_of_numbers(values: list[float]) -> dict[float, int]:
     )
 
 
-def _out_of_ten(rows: pa.Table, scale: int | None, usual: int | None) -> tuple[np.ndarray, np.ndarray, int | None]:
+def out_of_ten(rows: pa.Table, scale: int | None, usual: int | None) -> tuple[np.ndarray, np.ndarray, int | None]:
+    """The ratings, which of them mean nothing, and the scale that was taken."""
     parsed = for_each_distinct(rows["rating"], _rating, _RATING)
     stars, out_of, odd = (part.to_numpy(zero_copy_only=False, writable=True) for part in parsed.flatten())
     bare = ~np.isnan(stars) & np.isnan(out_of)

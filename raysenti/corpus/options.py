@@ -32,23 +32,29 @@ class ReadOptions(BaseModel):
         return selectors
 
 
-class LabelOptions(ReadOptions):
-    label_col: str | None = Field(None, description="The column with negative, neutral or positive.")
+class FilmOptions(ReadOptions):
     rating_col: str | None = Field(None, description="The column with the stars.")
     group_col: str | None = Field(None, description="The column with the film or product.")
     scale: Literal[5, 10] | None = Field(None, description="The most stars that a review can give.")
+
+
+class DatedOptions(FilmOptions):
+    date_order: Literal["dmy", "mdy"] | None = Field(None, description="How to read a date such as 01/02/2024.")
+
+
+class LabelOptions(FilmOptions):
+    label_col: str | None = Field(None, description="The column with negative, neutral or positive.")
     classes: Literal[2, 3] | None = Field(None, description="2 leaves neutral reviews out.")
     mask_scores: bool = Field(False, description='Hide scores that a text states, such as "8/10".')
 
 
-class CorpusOptions(LabelOptions):
+class CorpusOptions(LabelOptions, DatedOptions):
     split: Literal["given", "group", "random", "time"] | None = Field(
         None, description="By default the input's own split, or else by film."
     )
     fractions: tuple[float, float, float] = Field((0.9, 0.05, 0.05), description="Train, dev, test: 90,5,5.")
     seed: int = Field(0, ge=0, lt=2**32, description="Decides the split, and the randomness of training.")
     keep_duplicates: bool = Field(False, description="Keep the copies that fall in one split.")
-    date_order: Literal["dmy", "mdy"] | None = Field(None, description="How to read a date such as 01/02/2024.")
 
     @field_validator("fractions", mode="before")
     @classmethod

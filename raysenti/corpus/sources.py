@@ -16,7 +16,7 @@ from raysenti.corpus.archives import unpacked
 from raysenti.corpus.columns import FILE, LINE, ORIGIN, PROBLEM, Columns, NoTextColumn
 from raysenti.corpus.file_names import are_films, partition_values, splits_by_name
 from raysenti.corpus.files import File
-from raysenti.corpus.options import LabelOptions, ReadOptions
+from raysenti.corpus.options import FilmOptions, ReadOptions
 from raysenti.corpus.readers import pages, text_files
 from raysenti.corpus.readers.table_file import TableFile
 from raysenti.corpus.schemas import conformed, merged_schema
@@ -162,7 +162,7 @@ def _table_source(members: dict[File, TableFile], splits: dict[str, str], option
                 yield conformed(lost, full_schema, constants)
 
     columns = cols.choose_columns(schema.names, options)
-    if isinstance(options, LabelOptions):
+    if isinstance(options, FilmOptions):
         columns = cols.with_title_as_film(columns, tables(files))
     return Source(files, schema, columns, lambda some: rebatched(tables(some)), scale=cols.export_scale(schema.names))
 

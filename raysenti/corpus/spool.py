@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from raysenti.corpus.columns import ORIGIN
 from raysenti.corpus.ledger import KEPT, KEYS, Ledger
-from raysenti.corpus.options import LabelOptions
 from raysenti.corpus.reviews import PAGE_EXTRAS, reviews_of
 from raysenti.corpus.schemas import conformed, side_by_side
 from raysenti.corpus.sources import Pile
@@ -28,6 +27,16 @@ class Spool:
     schema: pa.Schema
     keys: list[pa.Table]
     """For each source."""
+
+    def at(self, rows: np.ndarray, columns: list[str]) -> pa.Table:
+        """In the order asked for."""
+        ordered, parts, start = np.sort(rows), [], 0
+        with pa.memory_map(str(self.file)) as mapped:
+            for batch in pa.ipc.open_stream(mapped):
+                first, last = np.searchsorted(ordered, [start, start + len(batch)])
+                parts.append(batch.select(columns).take(ordered[first:last] - start))
+                start += len(batch)
+        return pa.Table.from_batches(parts).take(np.searchsorted(ordered, rows))
 
     def kept_rows(self, ledger: Ledger) -> Iterator[pa.Table]:
         """The rows that stay, in the corpus's columns."""
@@ -47,16 +56,14 @@ class Spool:
                 start += len(batch)
 
 
-def read_pile(pile: Pile, options: LabelOptions, mapper: Mapper, scratch: Path) -> Spool:
+def read_pile(pile: Pile, mapper: Mapper, scratch: Path, mask_scores: bool = False) -> Spool:
     from_pages = {name for source in pile.sources if source.is_plain for name in source.schema.names}
     schema = pa.schema([*SCHEMA, *(pair for pair in PAGE_EXTRAS.items() if pair[0] in from_pages)])
     waiting = pa.schema(field for field in schema if field.name not in SETTLED)
     spool = Spool(scratch / "spool.arrows", schema, [])
     with pa.OSFile(str(spool.file), "wb") as stream, pa.ipc.new_stream(stream, waiting) as writer:
         for source in pile.sources:
-            step = partial(
-                reviews_of, columns=source.columns, is_plain=source.is_plain, mask_scores=options.mask_scores
-            )
+            step = partial(reviews_of, columns=source.columns, is_plain=source.is_plain, mask_scores=mask_scores)
             keys = [step(pa.schema([*source.schema, *ORIGIN]).empty_table()).select(KEYS)]
             for reviews in counted(source.map(step, mapper), f"Reading {source.name}"):
                 writer.write_table(conformed(reviews, waiting))

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from raysenti.metrics import is_real
 from raysenti.storage import Json
 from raysenti.version import versions_of
 
-SIGNIFICANCE = 0.05
 LIBRARIES = ("torch", "ray", "numba", "pyarrow", "transformers", "spacy", "pykeen")
 
 
@@ -24,7 +24,7 @@ def with_interval(share: float, interval: Sequence[float]) -> str:
 
 
 def verdict(lead: Json, comparisons: int) -> str:
-    return "no clear difference" if lead["p"] > SIGNIFICANCE / comparisons else "helps" if lead["lead"] > 0 else "hurts"
+    return "no clear difference" if not is_real(lead, comparisons) else "helps" if lead["lead"] > 0 else "hurts"
 
 
 def page(*paragraphs: str) -> str:

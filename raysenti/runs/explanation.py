@@ -54,15 +54,20 @@ def weighted(text: str, span: Span, weight: float) -> Json:
     return {"word": text[span[0] : span[1]], "start": span[0], "end": span[1], "weight": round(float(weight), 4)}
 
 
-def pieces(text: str, words: Iterable[Json]) -> Iterator[tuple[str, float]]:
-    """The whole text, each piece with its weight as a share of the largest, for those who colour it."""
+def pieces(text: str, words: Iterable[Json], longest: int) -> Iterator[tuple[str, float]]:
+    """For those who colour it: the text in pieces, each with its weight as a share of the largest. A plain piece
+    loses its middle beyond `longest` characters."""
+
+    def plain(piece: str) -> tuple[str, float]:
+        return piece if len(piece) <= longest else f"{piece[: longest // 2]} […] {piece[-longest // 2 :]}", 0
+
     ordered, at = sorted(words, key=lambda word: word["start"]), 0
     largest = max((abs(word["weight"]) for word in ordered), default=0) or 1
     for word in ordered:
-        yield text[at : word["start"]], 0
+        yield plain(text[at : word["start"]])
         yield word["word"], word["weight"] / largest
         at = word["end"]
-    yield text[at:], 0
+    yield plain(text[at:])
 
 
 def _by_size(word: Json) -> float:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from safetensors.numpy import load_file, save
 
 from raysenti.calibration import calibrated
@@ -21,6 +20,7 @@ from raysenti.models import model_class
 from raysenti.models.base import Model, Scorer, Weights
 from raysenti.runs.explanation import WORDS, explanations
 from raysenti.runs.front import Front
+from raysenti.runs.marking import Marked
 from raysenti.runs.onnx import onnx_scorer
 from raysenti.storage import Json, Kind
 from raysenti.text.markup import Cleaner, plain_text
@@ -29,7 +29,7 @@ from raysenti.text.vocabulary import Vocabulary
 from raysenti.version import __version__, versions_of
 
 RUN, EXPORT = Kind("run", format=1), Kind("export", format=1)
-WEIGHTS_FILE, SEEN_FILE, PREDICTIONS_FILE = "weights.safetensors", "seen.npy", "test_predictions.parquet"
+WEIGHTS_FILE, SEEN_FILE = "weights.safetensors", "seen.npy"
 METRICS_FILE, INT8_FILE, EXPORTED_WEIGHTS_FILE = "metrics.json", "int8.onnx", "model.safetensors"
 LIBRARIES = ("torch", "ray", "numpy", "pyarrow", "transformers", "spacy")
 _BUILDING = threading.Lock()
@@ -62,12 +62,12 @@ class Run:
         int8 = (folder / INT8_FILE).read_bytes() if INT8_FILE in manifest["files"] and not exact else None
         return cls(manifest["model"], model, *parts, front, int8)
 
-    def save(self, folder: Path, request: Json, seen: np.ndarray, test_predictions: pa.Table) -> None:
+    def save(self, folder: Path, request: Json, seen: np.ndarray, test: Marked) -> None:
         """`seen` holds the fingerprints of the texts that shaped the model: train and dev."""
         self.tokenizer.save(folder)
         (folder / WEIGHTS_FILE).write_bytes(save(self.weights))
         np.save(folder / SEEN_FILE, seen)
-        pq.write_table(test_predictions, folder / PREDICTIONS_FILE)
+        test.save(folder)
         contents: Json = {
             "model": self.name,
             "settings": self.model.model_dump(),

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from raysenti import metrics
-from raysenti.runs.run import PREDICTIONS_FILE
+from raysenti.runs.marking import PREDICTIONS_FILE
 from raysenti.storage import Json
 from raysenti.text.hashing import fingerprints
 
@@ -29,9 +29,15 @@ def scores(
 
 def lead_on_test(run: Path, other: Path) -> Json:
     """The two must have been trained on one corpus."""
-    ours, theirs = (pq.read_table(folder / PREDICTIONS_FILE) for folder in (run, other))
-    right, other_right = (np.array(pc.equal(rows["prediction"], rows["label"])) for rows in (ours, theirs))
-    return metrics.lead(right, other_right, _films(ours))
+    return lead_of(*(pq.read_table(folder / PREDICTIONS_FILE) for folder in (run, other)))
+
+
+def lead_of(predictions: pa.Table, other: pa.Table) -> Json:
+    return metrics.lead(is_right(predictions), is_right(other), _films(predictions))
+
+
+def is_right(predictions: pa.Table) -> np.ndarray:
+    return np.array(pc.equal(predictions["prediction"], predictions["label"]))
 
 
 def _films(rows: pa.Table) -> np.ndarray:

@@ -27,6 +27,7 @@ from raysenti.workflows.making import making
 from raysenti.workflows.material import Material
 from raysenti.workflows.placement import Placement
 from raysenti.workflows.prepare import Data
+from raysenti.workflows.report import report_in
 from raysenti.workflows.workers import capacity_of, fit_on, plan_workers, require_trainable
 
 CHARACTERS_A_TOKEN = 4.4
@@ -52,7 +53,7 @@ def auto(
     request = {"model": "auto", "recipe": "default", "input": found.identity, "budget": seconds} | chosen.model_dump()
     if RUN.is_done(out, request, overwrite):
         say(f"{out} is already trained with this input and this budget.")
-        return {"run": str(out), **json.loads((out / METRICS_FILE).read())}
+        return {"run": str(out), **json.loads((out / METRICS_FILE).read()), **report_in(out, [out], overwrite=False)}
 
     with making(RUN, out, request, overwrite, None, ray, address) as (folder, work, checkpoints, placement):
         material, end = Material(found.prepared(chosen, placement)), started + seconds
@@ -87,7 +88,7 @@ def auto(
         test = material.corpus.batches(["text", "summary", "group", "label"], pc.field("split") == "test")
         scored = pa.concat_tables(scored_rows(best.run, test, len(material.rows["test"]), placement))
         report = best.save(folder, request, material, answers_in(scored, best.run), started)
-    return {"run": str(out), **report}
+    return {"run": str(out), **report, **report_in(out, [out], overwrite=True)}
 
 
 def _planned(material: Material, end: float, placement: Placement, record: Location) -> list[Choice]:

@@ -6,6 +6,7 @@ from raysenti.storage import Json
 from raysenti.workflows.loading import load
 from raysenti.workflows.placement import placed
 from raysenti.workflows.prepare import prepare
+from raysenti.workflows.report import report_in
 from raysenti.workflows.train import train
 
 LSTM_WORKERS = 2
@@ -32,4 +33,5 @@ def demo(out: PathLike = "raysenti-demo", *, overwrite: bool = False, address: s
     best = max(runs, key=lambda run: run["dev"]["accuracy"])
     answers = load(best["run"]).predict(EXAMPLES)
     predictions = [{"text": text, **answer} for text, answer in zip(EXAMPLES, answers, strict=True)]
-    return {"corpus": corpus, "runs": runs, "best": best["run"], "predictions": predictions}
+    page = report_in(folder, [run["run"] for run in runs], overwrite)
+    return {"corpus": corpus, "runs": runs, "best": best["run"], "predictions": predictions, **page}

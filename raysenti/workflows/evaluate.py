@@ -1,7 +1,7 @@
 """Score a model on labelled reviews that it has not seen."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,7 @@ from raysenti.errors import UserError, validated
 from raysenti.location import PathLike
 from raysenti.mapping import rebatched
 from raysenti.progress import counted, say
+from raysenti.runs.marking import KEYS, TEXTS
 from raysenti.runs.run import SEEN_FILE, Run
 from raysenti.runs.scores import scores
 from raysenti.storage import Json
@@ -26,7 +27,7 @@ from raysenti.workflows.placement import Placement, placed
 from raysenti.workflows.predict import scoring_mapper
 from raysenti.workflows.prepare import Data, read_and_label
 
-COLUMNS = ["text", "summary", "group", "label", "split", "fingerprint"]
+COLUMNS = [*KEYS, *TEXTS, "split"]
 BYTES_A_ROW = 1300
 
 
@@ -42,28 +43,60 @@ def evaluate(
     """Score the test split, or every labelled row where there is none. The options are those of `LabelOptions`."""
     chosen = validated(LabelOptions, options)
     found, folder = Data.find(data, chosen), run_folder(model)
-    run, seen = Run.load(folder, exact), np.load(folder / SEEN_FILE)
+    run = Run.load(folder, exact)
     with placed(ray, address) as placement:
-        batches, report = _labelled(found, chosen, placement)
-        has_test = "test" in report["splits"]
-        if has_test:  # a source without a split, given beside one with, is scored whole
-            held_out = (pc.field("split") == "test") | pc.field("split").is_null()
-            batches = (batch.filter(held_out) for batch in batches)
-        left_out: Counter[str] = Counter()
-        unseen = rebatched(_scorable(batches, run.labels, seen, left_out))
-        scored = scored_rows(run, unseen, report["splits"].get("test", report["rows"]), placement)
-
-    if not scored:
-        reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in (+left_out).items())
-        raise UserError(f"No row is left to score ({reasons}). Evaluate on reviews that the model has not seen.")
-    rows = pa.concat_tables(scored)
+        held_out = HeldOut(found, chosen, run.labels, np.load(folder / SEEN_FILE), placement)
+        rows = held_out.scored(run)
     probabilities, is_asked = answers_in(rows, run)
     return {
         "model": run.name,
-        "scored": "the test split" if has_test else "every labelled row",
+        "scored": held_out.description,
         **scores(probabilities, rows, run.labels, is_asked),
-        "left_out": {"trained_on": 0} | ({} if found.corpus else report["skipped"]) | dict(+left_out),
+        "left_out": held_out.left_out,
     }
+
+
+class HeldOut:
+    """The labelled rows that are fair to score: of these classes, not `seen`, and in test where there is a split."""
+
+    def __init__(
+        self, data: Data, options: LabelOptions, labels: list[str], seen: np.ndarray, placement: Placement
+    ) -> None:
+        self.labels, self.seen, self.placement = pa.array(labels, pa.large_string()), seen, placement
+        self._read, audit = _labelled(data, options, placement)
+        self.has_test, self.about = "test" in audit["splits"], audit["splits"].get("test", audit["rows"])
+        self.description = "the test split" if self.has_test else "every labelled row"
+        self._skipped = {} if data.corpus else audit["skipped"]
+        self._unfair: Counter[str] = Counter()
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        return {"trained_on": 0} | self._skipped | dict(+self._unfair)
+
+    @property
+    def reasons(self) -> str:
+        return (
+            ", ".join(f"{count:,} {why.replace('_', ' ')}" for why, count in self.left_out.items() if count) or "none"
+        )
+
+    def scored(self, run: Run) -> pa.Table:
+        if scored := scored_rows(run, self.batches(), self.about, self.placement):
+            return pa.concat_tables(scored)
+        raise UserError(f"No row is left to score ({self.reasons}). Give reviews that were not trained on.")
+
+    def batches(self) -> Iterator[pa.Table]:
+        self._unfair.clear()
+        return rebatched(map(self._fair, self._read()))
+
+    def _fair(self, batch: pa.Table) -> pa.Table:
+        if self.has_test:  # a source without a split, given beside one with, is scored whole
+            batch = batch.filter((pc.field("split") == "test") | pc.field("split").is_null())
+        prints = batch["fingerprint"].to_numpy()
+        is_seen = self.seen[np.searchsorted(self.seen, prints).clip(max=len(self.seen) - 1)] == prints
+        is_known = np.array(pc.is_in(batch["label"], self.labels), bool)
+        self._unfair.update(batch["label"].filter(~is_known).to_pylist())
+        self._unfair["trained_on"] += int((is_seen & is_known).sum())
+        return batch.filter(is_known & ~is_seen)
 
 
 def scored_rows(run: Run, batches: Iterable[pa.Table], about: int, placement: Placement) -> list[pa.Table]:
@@ -77,26 +110,16 @@ def answers_in(scored: pa.Table, run: Run) -> tuple[np.ndarray, np.ndarray | Non
     return probabilities, np.array(scored["is_asked"]) if run.front else None
 
 
-def _labelled(found: Data, options: LabelOptions, placement: Placement) -> tuple[Iterable[pa.Table], Json]:
+def _labelled(
+    found: Data, options: LabelOptions, placement: Placement
+) -> tuple[Callable[[], Iterable[pa.Table]], Json]:
     if found.corpus:
-        return found.corpus.batches(COLUMNS), found.corpus.audit
+        return partial(found.corpus.batches, COLUMNS), found.corpus.audit
     pile, spool, ledger = read_and_label(found.files, options, placement, dated=False)
     report = audit(ledger, pile, skipped_rows(ledger, pile))
     for line in source_findings(report):
         say(line)
-    return (batch.select(COLUMNS) for batch in spool.kept_rows(ledger)), report
-
-
-def _scorable(
-    batches: Iterable[pa.Table], labels: list[str], seen: np.ndarray, left_out: Counter[str]
-) -> Iterator[pa.Table]:
-    for batch in batches:
-        prints = batch["fingerprint"].to_numpy()
-        is_seen = seen[np.searchsorted(seen, prints).clip(max=len(seen) - 1)] == prints
-        is_known = np.array(pc.is_in(batch["label"], pa.array(labels, pa.large_string())), bool)
-        left_out.update(batch["label"].filter(~is_known).to_pylist())
-        left_out["trained_on"] += int((is_seen & is_known).sum())
-        yield batch.filter(is_known & ~is_seen)
+    return lambda: (batch.select(COLUMNS) for batch in spool.kept_rows(ledger)), report
 
 
 def _scored(batch: pa.Table, run: Run) -> pa.Table:

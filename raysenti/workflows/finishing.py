@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from raysenti.calibration import calibrated, fit_temperature
-from raysenti.corpus.schemas import side_by_side
 from raysenti.models.base import Model
+from raysenti.runs.marking import KEYS, TEXTS, Marked
 from raysenti.runs.run import METRICS_FILE, Run
 from raysenti.runs.scores import class_numbers, scores
 from raysenti.storage import Json, write_json
@@ -56,8 +56,9 @@ class Finished:
         report |= {"data": material.corpus.audit, "seconds": round(time.time() - started, 2)}
         write_json(folder / METRICS_FILE, report)
         seen = np.sort(material.keys.filter(pc.field("split") != "test")["fingerprint"].to_numpy())
-        test = material.keys.take(material.rows["test"]).drop_columns("split")
-        self.run.save(folder, request, seen, side_by_side(test, self.run.answers(on_test[0])))
+        test = material.corpus.batches(KEYS + TEXTS, pc.field("split") == "test")
+        truth = material.keys["label"].take(material.rows["test"])
+        self.run.save(folder, request, seen, Marked.of(self.run.answers(on_test[0]), truth, test))
         return report
 
     def _scores(self, material: Material, split: str, probabilities: np.ndarray, is_asked: np.ndarray | None) -> Json:

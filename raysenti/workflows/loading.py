@@ -8,7 +8,7 @@ from raysenti.corpus.demo_reviews import demo_file
 from raysenti.location import Location, PathLike
 from raysenti.progress import say
 from raysenti.runs.run import RUN, Run, kind_at
-from raysenti.storage import cache_folder
+from raysenti.storage import cache_folder, checksum
 from raysenti.tuning.sweep import BEST_RUN, SWEEP
 
 STARTER = "starter"
@@ -26,6 +26,10 @@ def run_folder(model: PathLike) -> Path:
         SWEEP.finished_manifest(place)
         return RUN.local(place / BEST_RUN)
     return _starter() if model == STARTER and not RUN.is_at(place) else kind_at(place).local(place)
+
+
+def run_identity(folder: Path) -> str:
+    return checksum(folder / kind_at(folder).manifest)
 
 
 def _starter() -> Path:

@@ -9,8 +9,15 @@ import os
 from contextlib import suppress
 
 from raysenti.errors import UserError
-from raysenti.location import Location
+from raysenti.location import Location, PathLike
 from raysenti.storage import Json, cache_folder, checksum, refuse_change, write_json
+from raysenti.workspace import replacing
+
+
+def page_at(out: PathLike) -> Location:
+    if not str(out).lower().endswith((".html", ".htm")):
+        raise UserError(f"{out} is to be a web page. Give --out a name that ends in .html.")
+    return Location.of(out)
 
 
 class OutputFile:
@@ -35,6 +42,11 @@ class OutputFile:
             return None
         refuse_change(self.path, receipt["request"], self.request)
         return receipt["report"]
+
+    def write(self, contents: bytes, report: Json) -> Json:
+        with replacing(self.path) as file:
+            file.write_bytes(contents)
+        return self.record(report)
 
     def record(self, report: Json) -> Json:
         with suppress(OSError):  # without a cache, the file is merely taken for someone else's next time

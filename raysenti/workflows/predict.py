@@ -19,10 +19,10 @@ from raysenti.errors import UserError, validated
 from raysenti.location import Location, PathLike
 from raysenti.mapping import Mapper, Step
 from raysenti.progress import counted, say
-from raysenti.runs.run import Run, kind_at
+from raysenti.runs.run import Run
 from raysenti.runs.writers import json_rows, writer_for
-from raysenti.storage import Json, checksum
-from raysenti.workflows.loading import run_folder
+from raysenti.storage import Json
+from raysenti.workflows.loading import run_folder, run_identity
 from raysenti.workflows.output_file import OutputFile
 from raysenti.workflows.placement import Placement, has_many_pages, placed, within_reach
 from raysenti.workspace import replacing
@@ -45,10 +45,10 @@ def predict(
     """Write predictions to `out`, or without it return them. The options are those of `ReadOptions`."""
     chosen, path = validated(ReadOptions, options), Location.of(out) if out else None
     write = writer_for(Path(path.name)) if path else None
-    files, folder = find_files(sources, but=path), run_folder(model)
+    files, folder = find_files(sources, path), run_folder(model)
     run = Run.load(folder, exact)
     if path:
-        request: Json = {"run": checksum(folder / kind_at(folder).manifest), "input": identity(files), "exact": exact}
+        request: Json = {"run": run_identity(folder), "input": identity(files), "exact": exact}
         request |= {"explain": explain} | chosen.model_dump()
         output = OutputFile(path, request)
         if report := output.done_already(overwrite):

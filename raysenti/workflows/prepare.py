@@ -14,7 +14,7 @@ from raysenti.corpus.audit import audit, skipped_rows
 from raysenti.corpus.files import File, Sources, find_files, identity, listed
 from raysenti.corpus.findings import findings
 from raysenti.corpus.ledger import Ledger, deduplicate_and_split, open_ledger, require_like_classes
-from raysenti.corpus.options import CorpusOptions, LabelOptions
+from raysenti.corpus.options import CorpusOptions, LabelOptions, ReadOptions
 from raysenti.corpus.sources import Pile, sort_files
 from raysenti.corpus.spool import Spool, read_pile
 from raysenti.corpus.store import CORPUS, SKIPPED_FILE, Corpus, write_part
@@ -41,7 +41,7 @@ def prepare(
 ) -> Json:
     """Make a corpus at `out`, and return its audit. The options are those of `CorpusOptions`."""
     out, chosen = Location.of(out), validated(CorpusOptions, options)
-    files = find_files(sources, but=out)
+    files = find_files(sources, out)
     request = {"input": identity(files), **chosen.model_dump(mode="json")}
     if CORPUS.is_done(out, request, overwrite):
         say(f"{out} is already prepared from this input.")
@@ -90,12 +90,18 @@ class Data:
         return Corpus.open(folder)
 
 
+def read(
+    files: Sequence[File], options: ReadOptions, placement: Placement, mask_scores: bool = False
+) -> tuple[Pile, Spool]:
+    pile = sort_files(files, options, placement.scratch)
+    mapper = placement.mapper(has_many_pages(pile))
+    return pile, read_pile(within_reach(pile, placement), mapper, placement.scratch, mask_scores)
+
+
 def read_and_label(
     files: Sequence[File], options: LabelOptions, placement: Placement, dated: bool
 ) -> tuple[Pile, Spool, Ledger]:
-    pile = sort_files(files, options, placement.scratch)
-    mapper = placement.mapper(has_many_pages(pile))
-    spool = read_pile(within_reach(pile, placement), options, mapper, placement.scratch)
+    pile, spool = read(files, options, placement, options.mask_scores)
     return pile, spool, open_ledger(pile.sources, spool.keys, options, dated)
 
 

@@ -1,0 +1,133 @@
+"""From opinion triples to what a sentence praises or faults. Where the sentence leaves doubt, it counts for nothing."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, takewhile
+
+import pyarrow as pa
+
+from raysenti.graph.ontology import PRAISE, Ontology, ending_at, term, words_of
+from raysenti.graph.rules import DENIALS
+
+SCHEMA = pa.schema(
+    {
+        "row": pa.int64(),
+        "aspect": pa.large_string(),
+        "is_known": pa.bool_(),
+        "is_praise": pa.bool_(),
+        "opinion": pa.large_string(),
+        "quote": pa.large_string(),
+    }
+)
+"""An aspect that is not known to the ontology is the subject itself."""
+LINKING = {"be", "look", "seem", "feel", "sound", "become", "get", "remain", "prove", "fall"}
+REVIEWERS = {"i", "we"}
+DEEDS = {"job", "work"}
+"""As in "the cast does a fine job", which praises the cast."""
+CLAUSE_ENDS = {*",;:.!()", "-", "--", "but", "although", "though", "yet", "while", "because"}
+UNREAL = {
+    "could",
+    "would",
+    "should",
+    "might",
+    "'d",
+    "if",
+    "unless",
+    "whether",
+    "wish",
+    "supposed",
+    "instead",
+    "without",
+}
+UNREAL |= {verb + end for verb in ("need", "lack", "expect", "want") for end in ("", "s", "ed", "ing")}
+UNREAL |= {"hope", "hoped", "hoping", "looking", "deserve", "deserves", "deserved", "requires", "try", "tries", "tried"}
+UNREAL |= {"trying", "attempt", "attempts", "potentially", "potential", "supposedly", "usually", "normally"}
+COMPARING = {"more", "less", "least", "as", "equally"}
+REVERSING = [["far", "from"], ["less", "than"], ["anything", "but"]]
+NEGATIONS = DENIALS | {"n't", "cannot", "dont", "didnt", "doesnt", "isnt", "wasnt", "cant", "couldnt"}
+STRESSED_BY_DENIAL = {"such", "seen", "worst"}
+"""As in "I have never seen such bad acting"."""
+
+Mention = tuple[str, bool, bool, str]
+Triple = tuple[str, str, str]
+
+
+def mentions_in(triples: pa.Table, ontology: Ontology) -> pa.Table:
+    """Each review praises an aspect at most once, and faults it at most once."""
+    found: dict[tuple[int, str, bool], tuple] = {}
+    rows = zip(*triples.to_pydict().values(), strict=True)
+    for (row, text), stated in groupby(rows, key=lambda triple: triple[:2]):
+        for aspect, is_known, is_praise, opinion in Sentence(text, ontology).mentions([each[2:] for each in stated]):
+            found.setdefault((row, aspect, is_praise), (row, aspect, is_known, is_praise, opinion, text))
+    return pa.table(list(zip(*found.values(), strict=True)), schema=SCHEMA) if found else SCHEMA.empty_table()
+
+
+class Sentence:
+    def __init__(self, text: str, ontology: Ontology) -> None:
+        self.words, self.ontology = words_of(text), ontology
+        self.terms = list(map(term, self.words))
+
+    def mentions(self, triples: Sequence[Triple]) -> Iterator[Mention]:
+        if "?" in self.words[-2:]:
+            return
+        doers = {deed: doer for doer, relation, deed in triples if relation == "do" and deed in DEEDS}
+        for subject, relation, target in triples:
+            verb, negated = relation.removeprefix("not "), relation.startswith("not ")
+            if verb in LINKING:
+                yield from self._quality(doers.get(subject, subject), target, negated)
+            elif subject in REVIEWERS and verb in self.ontology.feelings:
+                yield from self._feeling(verb, target, negated)
+        yield from self._manners()
+
+    def _quality(self, subject: str, quality: str, negated: bool) -> Iterator[Mention]:
+        """As in "a dull plot" and "the plot is dull"."""
+        pairs = [(one, other) for one in self._places(subject) for other in self._places(quality) if one != other]
+        if not pairs:
+            return
+        named, said = min(pairs, key=lambda pair: abs(pair[0] - pair[1]))
+        if said + 1 < named and self._aspect(said + 1) and self.words[said + 2] in CLAUSE_ENDS:
+            named, subject = said + 1, self.words[said + 1]  # the parser trips over "bad acting, good music"
+        if polarity := ending_at(self.terms, said, self.ontology.qualities[self._aspect(named)]):
+            yield from self._stated(subject, named, said, polarity, negated)
+
+    def _feeling(self, verb: str, target: str, negated: bool) -> Iterator[Mention]:
+        """As in "I loved the music"."""
+        places = [place for place, word in enumerate(self.words) if word.startswith(verb.removesuffix("e"))]
+        if pairs := [(named, said) for named in self._places(target) for said in places if said < named]:
+            named, said = min(pairs, key=lambda pair: pair[0] - pair[1])
+            yield from self._stated(target, named, said, self.ontology.feelings[verb], negated)
+
+    def _manners(self) -> Iterator[Mention]:
+        """As in "well acted"."""
+        for said, word in enumerate(self.words[:-1]):
+            is_done = self.words[said + 1].endswith(("ed", "en", "t", "ld"))
+            if word in self.ontology.manners and is_done and self._aspect(said + 1):
+                negated = not NEGATIONS.isdisjoint(self._clause_before(said)[:3])
+                yield from self._stated("", said + 1, said, self.ontology.manners[word], negated)
+
+    def _stated(self, subject: str, named: int, said: int, polarity: int, negated: bool) -> Iterator[Mention]:
+        before, aspect = self._clause_before(said), self._aspect(named)
+        is_reversed = before[:1] == ["un"] or self.words[max(0, said - 2) : said] in REVERSING
+        is_doubtful = (
+            not UNREAL.isdisjoint(before)
+            or not COMPARING.isdisjoint(before[:1])
+            or (before[:1] == ["too"] and polarity == PRAISE and not negated)
+            or (not negated and not NEGATIONS.isdisjoint(before) and "only" not in before)
+            or (negated and not STRESSED_BY_DENIAL.isdisjoint([*before, self.words[said]]))
+        )
+        if not is_doubtful and (aspect or self._is_a_subject(named)):
+            yield aspect or subject, bool(aspect), (polarity == PRAISE) == (negated == is_reversed), self.words[said]
+
+    def _is_a_subject(self, place: int) -> bool:
+        known = self.ontology.ignored, self.ontology.qualities[None]
+        return len(self.words[place]) > 1 and not any(self.terms[place] in terms for terms in known)
+
+    def _aspect(self, place: int) -> str | None:
+        return ending_at(self.terms, place, self.ontology.aspects)
+
+    def _places(self, name: str) -> list[int]:
+        last = term(name).rpartition(" ")[2]
+        return [place for place, each in enumerate(self.terms) if each == last]
+
+    def _clause_before(self, place: int) -> list[str]:
+        """The nearest word first."""
+        return list(takewhile(lambda word: word not in CLAUSE_ENDS, reversed(self.words[:place])))
