@@ -49,7 +49,7 @@ class Judging(BaseModel):
     neutral: Terms = frozenset()
 
     def polarities(self) -> dict[str, int]:
-        return dict.fromkeys(self.praise, PRAISE) | dict.fromkeys(self.fault, FAULT) | dict.fromkeys(self.neutral, 0)
+        return _sides(self.praise, self.fault) | dict.fromkeys(self.neutral, 0)
 
 
 class Aspect(Judging):
@@ -66,6 +66,8 @@ class Opinions(Judging):
     disliking: frozenset[str]
     done_well: frozenset[str]
     done_badly: frozenset[str]
+    succeeding: frozenset[str]
+    failing: frozenset[str]
     ignored: Terms
 
 
@@ -77,6 +79,7 @@ class Ontology:
     """For each aspect, and under None for any other subject, the polarity of each term that judges it."""
     feelings: dict[str, int]
     manners: dict[str, int]
+    deeds: dict[str, int]
     ignored: frozenset[str]
 
     @classmethod
@@ -91,14 +94,19 @@ class Ontology:
         return cls(
             aspects | owners,
             {None: general, **{name: general | aspect.polarities() for name, aspect in given.aspects.items()}},
-            dict.fromkeys(usual.liking, PRAISE) | dict.fromkeys(usual.disliking, FAULT),
-            dict.fromkeys(usual.done_well, PRAISE) | dict.fromkeys(usual.done_badly, FAULT),
+            _sides(usual.liking, usual.disliking),
+            _sides(usual.done_well, usual.done_badly),
+            _sides(usual.succeeding, usual.failing),
             usual.ignored | given.ignored,
         )
 
     @property
     def names(self) -> list[str]:
         return list(filter(None, self.qualities))
+
+
+def _sides(praise: frozenset[str], fault: frozenset[str]) -> dict[str, int]:
+    return dict.fromkeys(praise, PRAISE) | dict.fromkeys(fault, FAULT)
 
 
 def _given(file: Location) -> Given:

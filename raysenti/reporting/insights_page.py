@@ -26,7 +26,7 @@ def notes(report: Json, overall: Json) -> list[str]:
         found.append("This model has no neutral class, so a mixed review counts on one side.")
     if stars:
         found.append(
-            "The rank correlation of {films:,} films' sentiment with their stars is {spearman:.2f}.".format(**stars)
+            "The rank correlation of {films:,} titles' sentiment with their stars is {spearman:.2f}.".format(**stars)
         )
     return found
 

@@ -122,7 +122,7 @@ def _scored(batch: pa.Table, run: Run) -> pa.Table:
 
 
 def _mentioned(batch: pa.Table, extractor: Extractor, ontology: Ontology) -> pa.Table:
-    found = mentions_in(extractor.triples(batch["text"]), ontology)
+    found = mentions_in(batch["text"].to_pylist(), extractor.triples(batch["text"]), ontology)
     offsets = np.searchsorted(found["row"], np.arange(len(batch) + 1))
     each = pa.LargeListArray.from_arrays(offsets, found.drop_columns("row").to_struct_array().combine_chunks())
     return batch.select(["review", "id"]).append_column("mentions", each)

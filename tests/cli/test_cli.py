@@ -35,6 +35,9 @@ def test_from_a_csv_to_predictions_with_one_json_object_a_command(tmp_path):
 def test_results_are_printed_for_people(run, corpus, tmp_path):
     data = write(tmp_path / "in.csv", [{"text": "[bold]superb\x1b[2J :smile:"}])
     assert "[bold]superb [2J :smile:" in raysenti("predict", run, data).stdout
+    assert "For positive: superb" in raysenti("predict", run, "--text", "It was superb", "--explain").stdout
+    assert "is right on" in raysenti("report", run, "--on", corpus, cwd=tmp_path).stdout
+    assert "1 title" in raysenti("insights", run, data, cwd=tmp_path).stdout
     assert "Majority baseline" in raysenti("evaluate", run, corpus).stdout
     assert "Dev accuracy" in raysenti("train", corpus, "--out", run).stdout
     assert "Split as given" in raysenti("prepare", corpus, "--out", tmp_path / "again").stdout

@@ -120,6 +120,13 @@ def test_ray_data_predicts_and_evaluates_the_same(run, corpus, tmp_path, monkeyp
     assert raysenti.evaluate(run, corpus, ray=True) == raysenti.evaluate(run, corpus, ray=False)
 
 
+def test_actors_find_the_same_insights_and_explanations(run, tmp_path):
+    data = write(tmp_path / "in.csv", sentences(150))
+    here, there = (raysenti.insights(run, data, tmp_path / f"{ray}.html", ray=ray)["films"] for ray in (False, True))
+    assert here == there and here[0]["aspects"]
+    assert raysenti.predict(run, data, explain=True, ray=True) == raysenti.predict(run, data, explain=True, ray=False)
+
+
 def test_a_mistake_found_on_a_worker_is_explained(tmp_path):
     file = write(tmp_path / "in.parquet", [*reviews(3), reviews(1)[0] | {"text": "long " * 300_000}])
     with pytest.raises(UserError, match=r"^\S+, line 4: the review is longer than the limit"):

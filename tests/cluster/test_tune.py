@@ -45,6 +45,11 @@ def test_a_sweep_is_the_model_that_its_best_settings_train(sweep, corpus, tmp_pa
     assert [path.name for path in Path(sweep["sweep"]).parent.iterdir()] == ["sweep"]
 
 
+def test_a_sweeps_report_plots_its_trials_by_each_setting(sweep, tmp_path):
+    raysenti.report(sweep["sweep"], tmp_path / "x.html")
+    assert re.findall(r'alt="Dev loss against (\w+)"', (tmp_path / "x.html").read_text()) == ["lr", "stem"]
+
+
 def test_the_same_sweep_is_done_and_a_changed_one_is_refused(sweep, corpus):
     same = {"settings": QUICK, "space": sweep["space"]}
     assert raysenti.tune(corpus, sweep["sweep"], "lstm", **same) == sweep

@@ -52,6 +52,18 @@ def test_a_moved_run_predicts_what_it_did_when_it_was_trained(moved, parsable_co
     assert np.mean([answer["prediction"] == row["label"] for answer, row in zip(now, test, strict=True)]) > 0.9
 
 
+def test_an_explanation_finds_the_opinion_in_the_text_as_it_was_given(moved):
+    text = "😀 Critics praise the caf&eacute;.<br />" + "We saw it. " * 6 + "The plot was <b>superb</b>."
+    run = raysenti.load(moved)
+    answer, empty, _ = run.predict([text, None, "The cast was awful. " * 300], explain=True)
+    assert answer["confidence"] == pytest.approx(run.predict(text)[0]["confidence"], abs=1e-5)
+    assert (answer["prediction"], empty["explanation"]) == ("positive", [])
+    assert max(answer["explanation"], key=lambda word: word["weight"])["word"] == "superb"
+    assert ("attention" in answer) == (run.name in ("attention", "han"))
+    for word in answer["explanation"] + answer.get("attention", []):
+        assert text[word["start"] : word["end"]] == word["word"] not in ("b", "br")
+
+
 def test_a_prediction_does_not_depend_on_its_batch_or_padding(moved):
     texts = ["Superb.", "", "The plot was uneven. " * 5000, "?!", "An awful cast! A moving scene? Average music."]
     run = raysenti.load(moved)

@@ -41,6 +41,7 @@ def test_a_minute_gives_ngram_with_the_figures_of_train(corpus, run, tmp_path):
     assert (report["model"], len(report["candidates"])) == ("ngram", 1)
     assert report["test"]["loss"] == pytest.approx(trained["test"]["loss"], abs=1e-5)
     assert raysenti.auto(corpus, tmp_path / "run", budget="1m") == report
+    assert "What auto tried" in (tmp_path / "run/report.html").read_text()
 
 
 def test_the_best_on_dev_is_kept_and_a_missing_encoder_is_passed_over(corpus, tmp_path, monkeypatch):
