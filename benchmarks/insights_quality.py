@@ -20,8 +20,9 @@ MENTIONS = 200
 
 def sampled(mentions):
     """By a key that holds none of the text, so that the labels can be kept without it."""
+    known = set(Ontology.read(None).aspects.values())
     with Path(mentions).open(encoding="utf-8-sig", newline="") as stream:
-        rows = [row for row in csv.DictReader(stream) if row["aspect"] in Ontology.read(None).names]
+        rows = [row for row in csv.DictReader(stream) if row["aspect"] in known]
     keyed = {hashlib.sha256("{aspect} {verdict} {quote}".format(**row).encode()).hexdigest()[:12]: row for row in rows}
     return len(rows), dict(sorted(keyed.items())[:MENTIONS])
 

@@ -245,7 +245,7 @@ def report(
     out: Page = "report.html",
     on: Annotated[
         list[str] | None,
-        typer.Option(metavar="DATA", help="Score them all on these reviews, not on their own test rows."),
+        typer.Option(metavar="DATA", help="Score them all on these reviews. Repeat it for several."),
     ] = None,
     overwrite: Overwrite = False,
     ray: UseRay = None,

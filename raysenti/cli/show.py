@@ -6,7 +6,6 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -115,7 +114,9 @@ def evaluation(report: Json) -> None:
 
 def predictions(report: Json) -> None:
     if rows := report.get("predictions"):
-        (_explained if "explanation" in rows[0] else _previews)(rows[:PREVIEW_ROWS], report.get("text_column", "text"))
+        shown, columns = rows[:PREVIEW_ROWS], report.get("text_columns", ["text"])
+        texts = [str(next(filter(None, map(row.get, columns)), "")) for row in shown]
+        (_explained if "explanation" in rows[0] else _previews)(shown, texts)
     if "labels" not in report:
         return
     _line(
@@ -144,10 +145,7 @@ def films(report: Json) -> None:
                 progress.printable(film["name"]),
                 f"{film['reviews']:,}",
                 f"{film['labels']['positive']['share']:.0%}" if "positive" in film["labels"] else "",
-                *(
-                    progress.printable(", ".join(most(film, *pair)[:2]))
-                    for pair in permutations(("praised", "faulted"))
-                ),
+                *(progress.printable(", ".join(most(film, verdict)[:2])) for verdict in ("praised", "faulted")),
             ]
             for film in report["films"][:FILMS_SHOWN]
         ),
@@ -186,7 +184,7 @@ def demo(report: Json) -> None:
         ),
     )
     _line(f"{report['best']} is the better on dev. It says:")
-    _previews(report["predictions"], "text")
+    _previews(report["predictions"], [row["text"] for row in report["predictions"]])
     _page(report)
     _next("predict", report["best"], "--text", "A slow start, but what an ending!")
 
@@ -239,9 +237,9 @@ def _scores(scores: Json, rows: str) -> None:
     )
 
 
-def _previews(rows: list[Json], text_column: str) -> None:
+def _previews(rows: list[Json], whole: list[str]) -> None:
     width = max(20, console.width - 32)
-    texts = (" ".join(progress.printable(str(row[text_column] or "")[: width * 2]).split()) for row in rows)
+    texts = (" ".join(progress.printable(text[: width * 2]).split()) for text in whole)
     _table(
         ["review", "prediction", "confidence"],
         (
@@ -255,11 +253,11 @@ def _previews(rows: list[Json], text_column: str) -> None:
     )
 
 
-def _explained(rows: list[Json], text_column: str) -> None:
+def _explained(rows: list[Json], texts: list[str]) -> None:
     from raysenti.cli.colours import explained
 
-    for row in rows:
-        console.print(explained(str(row[text_column] or ""), row), end="\n\n")
+    for text, row in zip(texts, rows, strict=True):
+        console.print(explained(text, row), end="\n\n")
 
 
 def _table(titles: list[str], rows: Iterable[list[str]]) -> None:

@@ -1,5 +1,6 @@
 """Reviews by film, each once, whether or not they have labels."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -15,9 +16,11 @@ from raysenti.corpus.sources import Pile, Source
 from raysenti.corpus.spool import Spool
 from raysenti.errors import UserError
 from raysenti.progress import say
-from raysenti.text.hashing import fingerprints, uniform
+from raysenti.text.hashing import hash_strings, uniform
 
 NO_FILM = "Reviews that name no film"
+EARLIEST, LATEST = np.datetime64("1971"), np.datetime64("2100")
+"""Dates beyond these stand for none."""
 ROWS_FETCHED_TOGETHER, PROBLEMS_NAMED = 50_000, 20
 
 
@@ -58,18 +61,17 @@ def by_film(pile: Pile, spool: Spool, options: DatedOptions) -> FilmReviews:
         cause = next((f"{name}: {why}" for name, why in unreadable.items()), "The texts are empty. Check --text-col.")
         raise UserError(f"There is no review to read. {cause}")
 
-    facts = pa.concat_tables(_facts(*each, options) for each in zip(pile.sources, spool.keys, strict=True)).take(usable)
-    named = spool.at(usable, ["group", "group_name"])
-    groups = pc.coalesce(named["group"], named["group_name"], facts["file"])
-    _, firsts, films = np.unique(fingerprints(groups), return_index=True, return_inverse=True)
+    notes: list[str] = []
+    of_sources = (_facts(*each, options, notes) for each in zip(pile.sources, spool.keys, strict=True))
+    facts = pa.concat_tables(of_sources).take(usable)
+    films, names = _films(spool.at(usable, ["group", "group_name"]), facts["file"])
     prints = keys["fingerprint"].to_numpy()[usable]
     _, once = np.unique(np.column_stack([films.astype(np.uint64), prints]), axis=0, return_index=True)
+    stars, dates = (facts[name].to_numpy()[once] for name in ("stars", "date"))
+    dates[(dates < EARLIEST) | (dates > LATEST)] = np.datetime64("NaT")
+    if 0 < (undated := np.isnat(dates).sum()) < len(dates):
+        notes.append(f"The trends leave out {undated:,} of the reviews, for want of a date.")
 
-    titles = pa.table({"film": films, "name": named["group_name"]}).filter(pc.not_equal(named["group_name"], groups))
-    title_of = {
-        row["film"]: row["name_min"] for row in titles.group_by("film").aggregate([("name", "min")]).to_pylist()
-    }
-    names = [{"film": film, "name": title_of.get(n) or film} for n, film in enumerate(groups.take(firsts).to_pylist())]
     skipped = {
         "unreadable": int((~readable).sum()) + len(pile.broken),
         "empty": int((readable & is_empty).sum()),
@@ -80,18 +82,32 @@ def by_film(pile: Pile, spool: Spool, options: DatedOptions) -> FilmReviews:
         "rows": len(once),
         "skipped": {reason: count for reason, count in skipped.items() if count},
         "unreadable": unreadable,
+        "notes": notes,
     }
-    stars, dates = (facts[name].to_numpy()[once] for name in ("stars", "date"))
     return FilmReviews(spool, usable[once], films[once], prints[once], stars, dates, names, audit)
 
 
-def _facts(source: Source, keys: pa.Table, options: DatedOptions) -> pa.Table:
+def _films(named: pa.Table, files: pa.ChunkedArray) -> tuple[np.ndarray, list[dict[str, str]]]:
+    """A number for each review's film, and each film's id and name. Case does not tell films apart."""
+    titles = pc.if_else(pc.equal(named["group_name"], ""), None, named["group_name"])
+    ids = pc.coalesce(named["group"], titles, files)
+    _, firsts, films = np.unique(hash_strings(pc.utf8_lower(ids)), return_index=True, return_inverse=True)
+    titled = pa.table({"film": films, "name": titles}).filter(pc.not_equal(titles, ids))
+    title_of = {
+        row["film"]: row["name_min"] for row in titled.group_by("film").aggregate([("name", "min")]).to_pylist()
+    }
+    pairs = [(film, title_of.get(number, film)) for number, film in enumerate(ids.take(firsts).to_pylist())]
+    uses = Counter(name for _, name in pairs)
+    return films, [{"film": film, "name": name if uses[name] == 1 else f"{name} ({film})"} for film, name in pairs]
+
+
+def _facts(source: Source, keys: pa.Table, options: DatedOptions, notes: list[str]) -> pa.Table:
     """A file that names no film is taken to be about one."""
     say(f"{source.name}: " + ", ".join(f"{role} from {name!r}" for role, name in source.columns.taken().items()))
     try:
         stars = out_of_ten(keys, options.scale, source.scale)[0]
     except UserError as error:
-        say(f"{error} Going on without the stars.")
+        notes.append(f"The stars of {source.name} are left out. {error}")
         stars = np.full(len(keys), np.nan)
     file = source.files[0].stem if len(source.files) == 1 and not source.columns.group else NO_FILM
     files = pa.repeat(pa.scalar(file, pa.large_string()), len(keys))

@@ -45,12 +45,24 @@ UNREAL = {
 }
 UNREAL |= {verb + end for verb in ("need", "lack", "expect", "want") for end in ("", "s", "ed", "ing")}
 UNREAL |= {"hope", "hoped", "hoping", "looking", "deserve", "deserves", "deserved", "requires", "try", "tries", "tried"}
-UNREAL |= {"trying", "attempt", "attempts", "potentially", "potential", "supposedly", "usually", "normally"}
+UNREAL |= {
+    "trying",
+    "attempt",
+    "attempts",
+    "potentially",
+    "potential",
+    "supposedly",
+    "usually",
+    "normally",
+    "fail",
+    "fails",
+    "failed",
+}
 LONGEST_CLAUSE = 40
 COMPARING = {"more", "less", "least", "as", "equally"}
 REVERSING = [["far", "from"], ["less", "than"], ["anything", "but"]]
 NEGATIONS = DENIALS | {"n't", "cannot", "dont", "didnt", "doesnt", "isnt", "wasnt", "cant", "couldnt"}
-STRESSED_BY_DENIAL = {"such", "seen", "worst"}
+STRESSED_BY_DENIAL = {"such", "seen", "heard", "how", "believe", "worst"}
 """As in "I have never seen such bad acting"."""
 
 Mention = tuple[str, bool, bool, str]
@@ -126,10 +138,18 @@ class Sentence:
             or not COMPARING.isdisjoint(before[:1])
             or (before[:1] == ["too"] and polarity == PRAISE and not negated)
             or (not negated and not NEGATIONS.isdisjoint(before) and "only" not in before)
-            or (negated and not STRESSED_BY_DENIAL.isdisjoint([*before, self.words[said]]))
+            or (negated and not self._is_plainly_denied(named, said, before))
         )
         if not is_doubtful and (aspect or self._is_a_subject(named)):
             yield aspect or subject, bool(aspect), (polarity == PRAISE) == (negated == is_reversed), self.words[said]
+
+    def _is_plainly_denied(self, named: int, said: int, before: list[str]) -> bool:
+        """Not so in "good, not great", "the plot, not the cast, is bad" or "neither good nor bad"."""
+        joined = (place for place in (said - 2, said + 2) if "nor" in self.words[min(place, said) : max(place, said)])
+        is_middling = any(self._polarity(named, place) == -self._polarity(named, said) for place in joined)
+        is_stressed = not STRESSED_BY_DENIAL.isdisjoint([*before, self.words[said]])
+        is_aside = before == ["not"] and named < said
+        return not (NEGATIONS.isdisjoint(before) or is_middling or is_stressed or is_aside)
 
     def _polarity(self, named: int, said: int) -> int:
         return ending_at(self.terms, said, self.ontology.qualities[self._aspect(named)]) or 0
@@ -146,9 +166,7 @@ class Sentence:
         return [place for place, each in enumerate(self.terms) if each == last]
 
     def _clause_before(self, place: int) -> list[str]:
-        """The nearest word first."""
-        return list(
-            takewhile(
-                lambda word: word not in CLAUSE_ENDS, reversed(self.words[max(0, place - LONGEST_CLAUSE) : place])
-            )
-        )
+        """The nearest word first. "And the" begins a clause too."""
+        backwards = pairwise(reversed(self.words[max(0, place - LONGEST_CLAUSE) : place + 1]))
+        inside = takewhile(lambda pair: pair[1] not in CLAUSE_ENDS and pair != ("the", "and"), backwards)
+        return [word for _, word in inside]

@@ -28,8 +28,10 @@ def words_of(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def term(text: str) -> str:
-    """The same for a singular and its plural."""
-    return " ".join(re.sub(r"(?:(?<=ss)es|(?<![s\W])s)$", "", word).replace("ie", "y") for word in words_of(text))
+    """The same for a singular and its regular plural."""
+    return " ".join(
+        re.sub(r"(?:(?<=ss|sh|ch|.x)es|(?<![s\W])s)$", "", word).replace("ie", "y") for word in words_of(text)
+    )
 
 
 def ending_at(terms: Sequence[str], last: int, known: Mapping[str, Meaning]) -> Meaning | None:
@@ -99,10 +101,6 @@ class Ontology:
             _sides(usual.succeeding, usual.failing),
             usual.ignored | given.ignored,
         )
-
-    @property
-    def names(self) -> list[str]:
-        return list(filter(None, self.qualities))
 
 
 def _sides(praise: frozenset[str], fault: frozenset[str]) -> dict[str, int]:

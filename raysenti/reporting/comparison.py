@@ -1,9 +1,10 @@
 """Which of some runs to use, and whether its lead is real."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,9 @@ from raysenti.storage import Json
 
 LENGTH_BANDS = 5
 SPEED_WORTH_A_WORD = 3
+FEWEST_TO_TRUST = 50
+
+_speed = attrgetter("reviews_a_second")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,29 +73,11 @@ class Comparison:
 
     def answer(self) -> list[str]:
         best, scores = self.best, self.best.scores
-        accuracy = (
-            f"is right on {scores['accuracy']:.1%} of {scores['rows']:,} reviews that it has not seen (95% interval "
-            "{:.1%} to {:.1%})".format(*scores["interval"])
+        accuracy = "{} is right on {accuracy:.1%} of {rows:,} unseen review{} (95% interval {:.1%} to {:.1%}).".format(
+            best.name, "s" * (scores["rows"] > 1), *scores["interval"], **scores
         )
-        baseline = f"Always giving the commonest label would get {scores['majority_baseline']:.1%}"
-        doubt = ", so it is not clearly of any use" * (scores["interval"][0] <= scores["majority_baseline"])
-        if not self.leads:
-            return [f"{best.name} {accuracy}.", f"{baseline}{doubt}."]
-        unclear = [entry for entry in self.entries if not self.leads.get(entry.name, {"is_real": True})["is_real"]]
-        rival = next((name for name, lead in self.leads.items() if not lead["is_real"]), next(iter(self.leads)))
-        lead = self.leads[rival]
-        gap = "{:+.1f} points (paired 95% interval {:+.1f} to {:+.1f}, resampling {})".format(
-            *(100 * each for each in (lead["lead"], *lead["interval"])), scores["resampled"]
-        )
-        lines = [
-            f"Use {best.name}, but its lead could be luck." if unclear else f"Use {best.name}. Its lead is real.",
-            f"It {accuracy}. Against {rival} that is {gap}. {baseline}{doubt}.",
-            self._how_chosen(),
-        ]
-        fastest = max(unclear, key=lambda entry: entry.reviews_a_second, default=best)
-        if (ratio := fastest.reviews_a_second / best.reviews_a_second) >= SPEED_WORTH_A_WORD:
-            lines.append(f"If speed matters, take {fastest.name}: it is not clearly worse, and {ratio:,.0f}× as fast.")
-        return lines
+        baseline = f"Always giving the commonest label would get {scores['majority_baseline']:.1%}."
+        return [*self._verdict(), accuracy, *self._leading(), baseline, *self._cautions()]
 
     @cached_property
     def slices(self) -> dict[str, dict[str, Json]]:
@@ -124,6 +110,36 @@ class Comparison:
             "runs": [{key: getattr(entry, key) for key in figures} | entry.scores for entry in self.entries],
             "slices": self.slices,
         }
+
+    def _verdict(self) -> list[str]:
+        name, scores = self.best.name, self.best.scores
+        if scores["interval"][0] <= scores["majority_baseline"]:
+            return [f"{'None of these runs is' if self.leads else f'{name} is not'} clearly better than a guess."]
+        if not self.leads:
+            return []
+        if all(lead["is_real"] for lead in self.leads.values()):
+            return [f"Use {name}. Its lead is real."]
+        is_ahead = all(lead["lead"] > 0 for lead in self.leads.values())
+        return [f"Use {name}, but {'its lead could be luck' if is_ahead else 'it has no clear lead'}."]
+
+    def _leading(self) -> Iterator[str]:
+        if not self.leads:
+            return
+        unclear = {name: lead for name, lead in self.leads.items() if not lead["is_real"]}
+        rival, lead = next(iter((unclear or self.leads).items()))
+        points, low, high = (f"{100 * each:+.1f}" for each in (lead["lead"], *lead["interval"]))
+        interval = f"paired 95% interval {low} to {high}, resampling {self.best.scores['resampled']}"
+        yield f"Against {rival} that is {points} points ({interval}). {self._how_chosen()}"
+        fastest = max([self.best, *(each for each in self.entries if each.name in unclear)], key=_speed)
+        if (ratio := _speed(fastest) / _speed(self.best)) >= SPEED_WORTH_A_WORD:
+            yield f"If speed matters, take {fastest.name}: it is not clearly worse, and {ratio:,.0f}× as fast."
+
+    def _cautions(self) -> Iterator[str]:
+        films = len(self.best.rows["group"].drop_null().unique())
+        if self.best.scores["rows"] < FEWEST_TO_TRUST:
+            yield "So few reviews show little, and the intervals may be too narrow."
+        elif 0 < films < metrics.FEWEST_FILMS_TO_RESAMPLE:
+            yield f"They cover only {films} title{'s' * (films > 1)}, too few to tell whether this holds for others."
 
     def _how_chosen(self) -> str:
         if self.best is self.best_on_dev:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -29,12 +30,16 @@ class Reading:
     mentions: list[Json]
     """Each has the `review` that it comes from."""
 
+    @cached_property
+    def common_subjects(self) -> set[str]:
+        return _frequent(self.mentions, MOST_SUBJECTS)
+
     def overall(self) -> Json:
-        return self._summary(np.arange(len(self.is_parsed)), self.mentions, _frequent(self.mentions, MOST_SUBJECTS))
+        return self._summary(np.arange(len(self.is_parsed)), self.mentions, self.common_subjects)
 
     def films(self) -> list[Json]:
         """The most reviewed first."""
-        films, mentions, common = self.reviews.films, defaultdict(list), _frequent(self.mentions, MOST_SUBJECTS)
+        films, mentions, common = self.reviews.films, defaultdict(list), self.common_subjects
         for mention in self.mentions:
             mentions[films[mention["review"]]].append(mention)
         rows = np.split(np.argsort(films, kind="stable"), np.cumsum(np.bincount(films))[:-1])
@@ -75,36 +80,42 @@ def rank_correlation(films: Sequence[Json]) -> Json | None:
 
 
 def tables(films: Sequence[Json], labels: Sequence[str]) -> dict[str, pa.Table]:
-    """The same numbers, for a spreadsheet."""
-    rows: dict[str, list[Json]] = {"films": [], "aspects": [], "trend": [], "mentions": []}
+    """The same numbers, for a spreadsheet. No column is named like a review's text, so none is read back as one."""
+    shares = {label: [label, f"{label}_share", f"{label}_low", f"{label}_high"] for label in ("positive", *labels)}
+    figures = ["scored", "parsed", "sentiment", "stars"]
+    columns = {
+        "films": ["review_count", *figures, *(name for label in labels for name in shares[label])],
+        "aspects": ["aspect", "in_ontology", *VERDICTS],
+        "trend": ["period", "review_count", *shares["positive"]],
+        "mentions": ["aspect", "verdict", "review_id", "quote"],
+    }
+    rows: dict[str, list[list]] = {name: [] for name in columns}
     for film in films:
-        names = {"film": film["film"], "name": film["name"]}
-        shares = {key: value for label in labels for key, value in _flat(label, film["labels"].get(label)).items()}
-        figures = {key: film[key] for key in ("reviews", "scored", "parsed", "sentiment", "stars")}
-        rows["films"].append(names | figures | shares)
-        for period in film["trend"]:
-            rows["trend"].append(
-                names | {key: period[key] for key in ("period", "reviews")} | _flat("positive", period)
-            )
+        names, flat = (
+            [film["film"], film["name"]],
+            [cell for label in labels for cell in _flat(film["labels"].get(label))],
+        )
+        rows["films"].append([*names, film["reviews"], *map(film.get, figures), *flat])
+        rows["trend"] += [[*names, each["period"], each["reviews"], *_flat(each)] for each in film["trend"]]
         for aspect in film["aspects"]:
-            rows["aspects"].append(names | {key: aspect[key] for key in ("aspect", "in_ontology", *VERDICTS)})
-            rows["mentions"] += [
-                names
-                | {"aspect": aspect["aspect"], "verdict": verdict, "review_id": each["id"], "quote": each["quote"]}
-                for verdict in VERDICTS
-                for each in aspect["mentions"][verdict]
-            ]
-    none = pa.table({"film": pa.array([], pa.string()), "name": pa.array([], pa.string())})
-    return {name: pa.Table.from_pylist(each) if each else none for name, each in rows.items()}
+            rows["aspects"].append([*names, *map(aspect.get, columns["aspects"])])
+            for verdict, mentions in aspect["mentions"].items():
+                rows["mentions"] += [
+                    [*names, aspect["aspect"], verdict, each["id"], each["quote"]] for each in mentions
+                ]
+    return {name: _table(["film", "name", *columns[name]], rows[name]) for name in columns}
 
 
 def without_sentences(summary: Json) -> Json:
     return summary | {"aspects": [{key: each[key] for key in each if key != "mentions"} for each in summary["aspects"]]}
 
 
-def _flat(label: str, figures: Json | None) -> Json:
-    values = [figures["count"], figures["share"], *figures["interval"]] if figures else [None] * 4
-    return dict(zip([label, f"{label}_share", f"{label}_low", f"{label}_high"], values, strict=True))
+def _table(titles: list[str], rows: list[list]) -> pa.Table:
+    return pa.table({title: [row[place] for row in rows] for place, title in enumerate(titles)})
+
+
+def _flat(figures: Json | None) -> list[float | None]:
+    return [figures["count"], figures["share"], *figures["interval"]] if figures else [None] * 4
 
 
 def _mean(values: np.ndarray) -> float | None:
@@ -129,15 +140,18 @@ def _aspects(mentions: Iterable[Json]) -> list[Json]:
 
 
 def _trend(dates: np.ndarray, is_positive: np.ndarray) -> list[Json]:
-    """By day, month or year: the shortest that leaves few periods, and several reviews to each."""
+    """By year, or else by month or day where that leaves few periods, and either several reviews to each or no
+    other way to show a change."""
     is_dated = ~np.isnat(dates)
-    for unit in "DMY" if is_dated.any() else "":
+    trend: list[Json] = []
+    for unit in "YMD" if is_dated.any() else "":
         periods, places = np.unique(dates[is_dated].astype(f"datetime64[{unit}]"), return_inverse=True)
-        steps = (periods - periods[0]).astype(int)
-        if unit == "Y" or (steps[-1] < MOST_PERIODS and len(places) >= FEWEST_REVIEWS_A_PERIOD * len(periods)):
-            counts = zip(periods, steps, np.bincount(places), np.bincount(places, is_positive[is_dated]), strict=True)
-            return [
-                {"period": str(period), "step": int(step), "reviews": int(rows), **share(int(positive), int(rows))}
-                for period, step, rows, positive in counts
-            ]
-    return []
+        steps, is_sparse = (periods - periods[0]).astype(int), len(places) < FEWEST_REVIEWS_A_PERIOD * len(periods)
+        if trend and (steps[-1] >= MOST_PERIODS or (is_sparse and len(trend) > 1)):
+            break
+        counts = zip(periods, steps, np.bincount(places), np.bincount(places, is_positive[is_dated]), strict=True)
+        trend = [
+            {"period": str(period), "step": int(step), "reviews": int(rows), **share(int(positive), int(rows))}
+            for period, step, rows, positive in counts
+        ]
+    return trend

@@ -15,6 +15,7 @@ def notes(report: Json, overall: Json) -> list[str]:
     """What a reader must know of the numbers."""
     rows, skipped, stars = report["rows"], report["skipped"], report["against_stars"]
     found = [f"Left out: {', '.join(f'{count:,} {why}' for why, count in skipped.items())}."] if skipped else []
+    found += report["notes"]
     if overall["scored"] < rows:
         found.append(f"The budget allowed a sample: the shares come from {overall['scored']:,} of {rows:,} reviews.")
     if overall["parsed"] < rows:
@@ -31,8 +32,9 @@ def notes(report: Json, overall: Json) -> list[str]:
     return found
 
 
-def most(summary: Json, verdict: str, other: str) -> list[str]:
+def most(summary: Json, verdict: str) -> list[str]:
     """The aspects that get this verdict most, net of the other."""
+    other = "faulted" if verdict == "praised" else "praised"
     ranked = sorted(summary["aspects"], key=lambda aspect: aspect[other] - aspect[verdict])
     return [aspect["aspect"] for aspect in ranked[:3] if aspect[verdict] > aspect[other]]
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps, colors
 from matplotlib.axes import Axes
-from matplotlib.ticker import EngFormatter, NullFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
 from raysenti.corpus.findings import findings
 from raysenti.metrics import calibration_bins
@@ -72,17 +72,19 @@ def _calibration(panel: Axes, entries: Sequence[Entry]) -> None:
     panel.axline((1, 1), slope=1, color="0.5", linestyle=":", zorder=1)
     panel.set(xlabel="confidence", ylabel="accuracy")
     for axis in (panel.xaxis, panel.yaxis):
+        axis.set_major_locator(MaxNLocator(4))
         axis.set_major_formatter(PercentFormatter(1))
 
 
 def _slice(panel: Axes, group: Comparison, way: str) -> None:
     parts, count = group.slices[way], len(group.entries)
+    places = np.array(list(map(int, parts))) if way == "stars" else np.arange(len(parts))
     for shift, entry in zip((np.arange(count) - (count - 1) / 2) * 0.4 / count, group.entries, strict=True):
         figures = [part["accuracy"][entry.name] for part in parts.values()]
         shares, intervals = ([each[key] for each in figures] for key in ("share", "interval"))
-        _with_intervals(panel, np.arange(len(parts)) + shift, shares, intervals, ".-")
-    panel.set_xticks(range(len(parts)), [name.replace("–", "–\n") for name in parts], fontsize="small")
-    panel.set(xlabel=SLICES[way], xlim=(-0.5, len(parts) - 0.5))
+        _with_intervals(panel, places + shift, shares, intervals, ".-")
+    panel.set_xticks(places, [name.replace("–", "–\n") for name in parts], fontsize="small")
+    panel.set(xlabel=SLICES[way], xlim=(places[0] - 0.5, places[-1] + 0.5))
 
 
 def _with_intervals(panel: Axes, places: Any, shares: Sequence[float], intervals: Any, style: str) -> None:

@@ -123,10 +123,14 @@ class Run:
             logits = self._logits(texts)
         return logits.astype(np.float64) / self.temperature
 
+    @property
+    def explains_with(self) -> list[str]:
+        return ["explanation", "attention"] if self.model.attends else ["explanation"]
+
     def schema(self, explain: bool) -> pa.Schema:
         """Of an `answer`."""
-        spans = ["explanation", "attention"][: explain * (1 + self.model.attends)]
-        return pa.schema([*self.answers(np.zeros((0, len(self.labels)))).schema, *((name, WORDS) for name in spans)])
+        spans = [(name, WORDS) for name in self.explains_with] if explain else []
+        return pa.schema([*self.answers(np.zeros((0, len(self.labels)))).schema, *spans])
 
     def answers(self, probabilities: np.ndarray) -> pa.Table:
         best = {"prediction": pa.array(self.labels).take(probabilities.argmax(axis=1))}

@@ -60,14 +60,21 @@ class HeldOut:
     """The labelled rows that are fair to score: of these classes, not `seen`, and in test where there is a split."""
 
     def __init__(
-        self, data: Data, options: LabelOptions, labels: list[str], seen: np.ndarray, placement: Placement
+        self,
+        data: Data,
+        options: LabelOptions,
+        labels: list[str],
+        seen: np.ndarray,
+        placement: Placement,
+        distinct: bool = False,
     ) -> None:
-        self.labels, self.seen, self.placement = pa.array(labels, pa.large_string()), seen, placement
+        self.labels, self.seen, self.placement = labels, seen, placement
         self._read, audit = _labelled(data, options, placement)
         self.has_test, self.about = "test" in audit["splits"], audit["splits"].get("test", audit["rows"])
         self.description = "the test split" if self.has_test else "every labelled row"
         self._skipped = {} if data.corpus else audit["skipped"]
         self._unfair: Counter[str] = Counter()
+        self._drops_copies = distinct and not self.has_test
 
     @property
     def left_out(self) -> dict[str, int]:
@@ -86,14 +93,24 @@ class HeldOut:
 
     def batches(self) -> Iterator[pa.Table]:
         self._unfair.clear()
-        return rebatched(map(self._fair, self._read()))
+        fair = map(self._fair, self._read())
+        return rebatched(self._once_each(fair) if self._drops_copies else fair)
+
+    def _once_each(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        met: set[int] = set()
+        for batch in batches:
+            firsts = {key: row for row, key in reversed(list(enumerate(batch["fingerprint"].to_pylist())))}
+            fresh = sorted(firsts[key] for key in firsts.keys() - met)
+            met.update(firsts)
+            self._unfair["duplicate"] += len(batch) - len(fresh)
+            yield batch.take(np.array(fresh, int))
 
     def _fair(self, batch: pa.Table) -> pa.Table:
         if self.has_test:  # a source without a split, given beside one with, is scored whole
             batch = batch.filter((pc.field("split") == "test") | pc.field("split").is_null())
         prints = batch["fingerprint"].to_numpy()
         is_seen = self.seen[np.searchsorted(self.seen, prints).clip(max=len(self.seen) - 1)] == prints
-        is_known = np.array(pc.is_in(batch["label"], self.labels), bool)
+        is_known = np.array(pc.is_in(batch["label"], pa.array(self.labels, pa.large_string())), bool)
         self._unfair.update(batch["label"].filter(~is_known).to_pylist())
         self._unfair["trained_on"] += int((is_seen & is_known).sum())
         return batch.filter(is_known & ~is_seen)

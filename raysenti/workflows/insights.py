@@ -1,6 +1,7 @@
 """What people think of each film, and what they praise and fault in it."""
 
 import hashlib
+import math
 import time
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -47,14 +48,14 @@ def insights(
     out: PathLike = "insights.html",
     *,
     ontology: PathLike | None = None,
-    budget: str | float = "5m",
+    budget: str | float | None = "5m",
     overwrite: bool = False,
     ray: bool | None = None,
     address: str | None = None,
     **options: Any,
 ) -> Json:
     """Write a page to `out`, and its numbers to CSV files beside it. The options are those of `DatedOptions`."""
-    started, seconds = time.time(), seconds_in(budget) or 0
+    started, seconds = time.time(), seconds_in(budget)
     page, chosen, aspects = page_at(out), validated(DatedOptions, options), Ontology.read(ontology)
     tables = {name: page.parent / f"{page.name.rpartition('.')[0]}-{name}.csv" for name in TABLES}
     files, folder = find_files(sources, page, *tables.values()), run_folder(model)
@@ -68,10 +69,10 @@ def insights(
 
     with placed(ray, address) as placement:
         reviews = by_film(*read(files, chosen, placement), chosen)
-        rows, end = len(reviews.rows), started + seconds * (1 - SHARE_FOR_WRITING)
+        rows, end = len(reviews.rows), started + (seconds or math.inf) * (1 - SHARE_FOR_WRITING)
         has_time = end - time.time() > SECONDS_WORTH_RAY
 
-        mapper = scoring_mapper(run, has_time * rows * BYTES_A_ROW, False, placement)
+        mapper = scoring_mapper(run, rows * BYTES_A_ROW if has_time else 0, False, placement)
         probabilities = _probabilities(reviews, run, mapper, time.time() + (end - time.time()) * SHARE_FOR_SCORING)
         mapper = placement.mapper(has_time and rows > REVIEWS_WORTH_RAY, actors=True)
         is_parsed, mentions = _mentions(

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raysenti.corpus.columns import FILE, LINE, ORIGIN, PROBLEM, Columns
+from raysenti.corpus.columns import FILE, LINE, ORIGIN, PROBLEM, Columns, simplified
 from raysenti.corpus.files import Sources, find_files, identity
 from raysenti.corpus.options import ReadOptions
 from raysenti.corpus.reviews import cleaner, texts_of
@@ -65,12 +65,9 @@ def predict(
         tables = tally.checked(counted(_answered(pile, run, explain, schema, mapper), "Predicting"))
         if write is None:
             rows = [row for table in tables for row in json_rows(table)]
-            return {
-                "model": run.name,
-                **tally.report(),
-                "text_column": pile.sources[0].columns.text,
-                "predictions": rows,
-            }
+            read = {simplified(source.columns.text) for source in pile.sources}
+            texts = [name for name in schema.names if simplified(name) in read]
+            return {"model": run.name, **tally.report(), "text_columns": texts, "predictions": rows}
         with replacing(output.path) as partial_file:
             write(tables, schema, partial_file)
     return output.record({"model": run.name, **tally.report(), "out": str(path)})

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from raysenti.calibration import calibrated
 from raysenti.corpus.files import Sources, listed
 from raysenti.corpus.options import LabelOptions
 from raysenti.corpus.values import LABELS
@@ -33,6 +34,7 @@ from raysenti.workflows.prepare import Data
 
 FILE = "report.html"
 SECONDS_TO_EXPLAIN = 20
+SMALLEST_PROBABILITY = 1e-300
 NOT_FOR_PREDICTING = {PREDICTIONS_FILE, MISTAKES_FILE, SEEN_FILE, METRICS_FILE, "model.onnx"}
 
 
@@ -80,9 +82,11 @@ def report(
         labels = [label for label in LABELS if all(label in each.manifest["labels"] for each in stored.values())]
         seen = reduce(np.union1d, (np.load(each.folder / SEEN_FILE) for each in stored.values()))
         with placed(ray, address) as placement:
-            held_out = HeldOut(data, chosen, labels, seen, placement)
+            held_out = HeldOut(data, chosen, labels, seen, placement, distinct=True)
             entries = [_entry(name, each, held_out) for name, each in stored.items()]
         notes = [f"Every run was scored on {held_out.description} of the data given. Left out: {held_out.reasons}."]
+        if any(each.manifest["labels"] != labels for each in stored.values()):
+            notes.append(f"Their classes differ, so each run had to choose between {' and '.join(labels)}.")
     else:
         entries = [_entry(name, each, None) for name, each in stored.items()]
 
@@ -123,9 +127,11 @@ def _entry(name: str, stored: Stored, held_out: HeldOut | None) -> Entry:
     run, training, files = Run.load(stored.folder), stored.training, stored.manifest["files"]
     if held_out:
         scored, dev_rows = held_out.scored(run), None
-        probabilities, is_asked = answers_in(scored, run)
-        marked = Marked.of(run.answers(probabilities), scored["label"], held_out.batches())
-        figures = scores(probabilities, scored, run.labels, is_asked)
+        narrowed = replace(run, labels=held_out.labels)  # a class that another run lacks must not count against it
+        probabilities, is_asked = answers_in(scored, narrowed)
+        probabilities = calibrated(np.log(probabilities.clip(SMALLEST_PROBABILITY)), 1)
+        marked = Marked.of(narrowed.answers(probabilities), scored["label"], held_out.batches())
+        figures = scores(probabilities, scored, held_out.labels, is_asked)
     elif training:
         marked, figures = Marked.load(stored.folder), training["test"]
         dev_rows = files[SEEN_FILE], *map(sum, training["dev"]["confusion"])
@@ -140,7 +146,6 @@ def _explained(mistakes: pa.Table, folder: Path) -> list[Json]:
     run, rows, deadline = Run.load(folder), mistakes.to_pylist(), time.time() + SECONDS_TO_EXPLAIN
     for number, row in enumerate(rows):
         if time.time() < deadline:
-            row["explanation"] = run.answer(mistakes.slice(number, 1), normalised, explain=True)["explanation"][
-                0
-            ].as_py()
+            (again,) = run.answer(mistakes.slice(number, 1), normalised, explain=True).to_pylist()
+            row |= {key: again[key] for key in run.explains_with if again["prediction"] == row["prediction"]}
     return rows

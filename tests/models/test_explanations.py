@@ -51,8 +51,8 @@ def test_attention_falls_on_the_word_of_its_token(before, after, has_summary):
 
 
 def test_tags_are_no_words():
-    text = 'It&#39;s <a href="x y">well-made</a>,<br />8/10 👍 <3'
-    assert [text[start:end] for start, end in word_spans(text)] == ["It&#39;s", "well-made", "8/10", "👍", "3"]
+    text = 'It&#39;s <a href="x y">well-made</a>,<br />&quot;8/10&quot; 👍 <3 अच्छी'
+    assert [text[start:end] for start, end in word_spans(text)] == ["It&#39;s", "well-made", "8/10", "👍", "3", "अच्छी"]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])

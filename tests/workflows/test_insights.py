@@ -50,6 +50,13 @@ def test_films_by_name_with_shares_trend_aspects_and_their_sentences(run, tmp_pa
     assert faults == ["The acting was awful."] * 3
 
 
+def test_films_are_told_apart_by_id_and_punctuation_but_not_by_case(run, tmp_path):
+    films = [("1", "Dune"), ("2", "Dune"), ("", "Up"), ("", "UP"), ("", "Up!"), ("", "")]
+    rows = [{"movie_id": key, "film": name, "text": f"Review {n}"} for n, (key, name) in enumerate(films)]
+    found = raysenti.insights(run, write(tmp_path / "in.csv", rows), tmp_path / "x.html")["films"]
+    assert [film["name"] for film in found] == ["Up", "Dune (1)", "Dune (2)", "Reviews that name no film", "Up!"]
+
+
 def test_labels_are_not_read_and_a_file_without_films_is_one_film(run, tmp_path):
     rows = [{"text": f"The battery is awful, {n} times.", "class": "economy", "split": "x", "rating": 3} for n in "123"]
     rows.append(rows[0] | {"text": "The cable is great."})
@@ -82,6 +89,7 @@ def test_it_is_done_once_and_never_writes_over_someone_elses_file(run, tmp_path)
     folder = write(tmp_path / "reviews/in.csv", ROWS).parent
     first = raysenti.insights(run, folder, folder / "x.html")
     assert raysenti.insights(run, folder, folder / "x.html") == first
+    assert raysenti.insights(run, folder, folder / "again.html", budget=None)["overall"] == first["overall"]
     with pytest.raises(raysenti.UserError, match="budget"):
         raysenti.insights(run, folder, folder / "x.html", budget="1m")
     shutil.copy(folder / "in.csv", tmp_path / "y-films.csv")

@@ -97,7 +97,7 @@ def test_a_review_is_never_taken_for_a_header(run, tmp_path, name, header):
     lines = ["Superb", "Comment", "Good acting, content, movie", "Slow, long, awful", "Dull", "Fine"]
     (tmp_path / name).write_text("\n".join(header + lines))
     report = raysenti.predict(run, tmp_path / name)
-    assert [row[report["text_column"]] for row in report["predictions"]] == lines
+    assert [row[report["text_columns"][0]] for row in report["predictions"]] == lines
 
 
 def test_a_blank_line_in_one_column_is_an_empty_review(run, tmp_path):

@@ -27,12 +27,12 @@ def test_a_real_lead_is_told_from_luck(runs, tmp_path):
     assert (report["answer"][0], found["chosen_on"]) == ("Use good. Its lead is real.", "dev")
     blind, good = (run["accuracy"] for run in found["runs"])
     assert found["leads"]["blind"]["lead"] == pytest.approx(good - blind)
-    assert "resampling films" in report["answer"][1]
+    assert "resampling films" in report["answer"][2]
     assert sum(part["rows"] for part in found["slices"]["words"].values()) == found["rows"]
     assert list(found["slices"]["stars"]) == ["2", "6", "9"]
 
     tie = raysenti.report([runs / "good", runs / "twin", runs / "blind"], tmp_path / "luck.html")
-    assert "could be luck" in tie["answer"][0]
+    assert ", but it" in tie["answer"][0]
     assert tie["best"] in ("good", "twin")
 
 
@@ -53,12 +53,13 @@ def test_runs_with_other_test_rows_are_compared_only_on_common_ones(runs, tmp_pa
 
     tested = pq.read_table(tmp_path / "good/test_predictions.parquet")["id"].to_pylist()
     seen = [row for row in later if row["id"] not in tested][:7]
-    fresh = write(tmp_path / "fresh.csv", labelled(reviews(90, seed=9) + seen))
+    fresh = write(tmp_path / "fresh.csv", labelled(reviews(90, seed=9) + seen + reviews(1, seed=9)))
     report = raysenti.report(both, tmp_path / "on.html", on=fresh)
     (found,) = report["comparisons"]
     assert [(run["name"].split("/")[-1], run["rows"]) for run in found["runs"]] == [("good", 60)] * 2
     assert len({run["name"] for run in found["runs"]}) == 2
-    assert "7 trained on, 30 neutral" in report["answer"][-1]
+    assert "7 trained on, 30 neutral, 1 duplicate" in report["answer"][-2]
+    assert [run["labels"] for run in found["runs"]] == [["negative", "positive"]] * 2
 
 
 def test_a_page_is_done_once_and_replaces_only_its_own(runs, tmp_path):
