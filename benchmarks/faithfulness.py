@@ -1,7 +1,5 @@
 """Whether the words that `--explain` names matter more than others."""
 
-import time
-
 import numpy as np
 from harness import arguments, publish, split_of
 from scipy.stats import bootstrap
@@ -31,10 +29,7 @@ def strongest(words):
 
 
 def measured(run, texts):
-    run.predict(texts[:1])
-    started = time.perf_counter()
-    answers = run.predict(texts, explain=True)
-    rate, random = len(texts) / (time.perf_counter() - started), np.random.default_rng(0)
+    answers, random = run.predict(texts, explain=True), np.random.default_rng(0)
     drawn = [random.permutation(word_spans(text))[:REMOVED].tolist() for text in texts]
     top = lost(run, texts, answers, [strongest(answer["explanation"]) for answer in answers])
     chance, attended = lost(run, texts, answers, drawn), ""
@@ -43,7 +38,7 @@ def measured(run, texts):
     lead = with_interval((top - chance).mean(), bootstrap([top - chance], np.mean, rng=0).confidence_interval)
     encoder = f" ({run.model.encoder.rpartition('/')[2]})" if hasattr(run.model, "encoder") else ""
     losses = [f"{100 * each.mean():.1f}" for each in (top, chance)]
-    return [f"`{run.name}`{encoder}", len(texts), *losses, lead, attended, f"{rate:.3g}"]
+    return [f"`{run.name}`{encoder}", len(texts), *losses, lead, attended]
 
 
 def main():
@@ -66,7 +61,7 @@ def main():
         "for the prediction, or random ones, or those with the most attention. The figures are the mean loss of the "
         "predicted class's probability, in points, and the lead has its paired 95% interval. An explanation is itself "
         "found by removing words, though one at a time, so this test suits it.",
-        table(["Model", "Reviews", "Top words", "Random", "Lead", "Most attended", "Explained a second"], lines),
+        table(["Model", "Reviews", "Top words", "Random", "Lead", "Most attended"], lines),
     )
 
 
