@@ -33,6 +33,19 @@ LOGGERS = ("ray", "ray.data", "ray.train", "ray.tune")
 QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
 
 
+class _Remarks:
+    """Ray reports a lost node on stdout, where `--json` must be alone. It also reports the tasks that we gave up."""
+
+    was_dropped = False
+
+    def write(self, text: str) -> int:
+        self.was_dropped = "killed by `ray.kill`" in text or (self.was_dropped and text == "\n")
+        return len(text) if self.was_dropped else sys.stderr.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys.stderr, name)
+
+
 def local_cpus() -> int:
     """At least two, so that the demo's two workers fit any machine."""
     return max(2, pa.cpu_count())
@@ -49,7 +62,7 @@ def connected(address: str | None, dashboard: bool = False) -> Iterator[None]:
     import ray.tune
 
     with ExitStack() as stack:
-        stack.enter_context(redirect_stdout(sys.stderr))  # where Ray reports a lost node, and `--json` must be alone
+        stack.enter_context(redirect_stdout(_Remarks()))
         if address in (None, "local"):
             stack.enter_context(patch.dict(os.environ, PRIVATE))
             # This process read the first of those settings when it imported Ray, perhaps long before.

@@ -20,7 +20,7 @@ from raysenti.graph.mentions import mentions_in
 from raysenti.graph.ontology import Ontology
 from raysenti.graph.pipeline import find_pipeline
 from raysenti.location import Location, PathLike
-from raysenti.mapping import Mapper, Step, rebatched
+from raysenti.mapping import Mapper, Step, map_here, rebatched
 from raysenti.progress import counted, say
 from raysenti.reporting import films, insights_page
 from raysenti.runs.run import Run
@@ -72,7 +72,8 @@ def insights(
         rows, end = len(reviews.rows), started + (seconds or math.inf) * (1 - SHARE_FOR_WRITING)
         has_time = end - time.time() > SECONDS_WORTH_RAY
 
-        mapper = scoring_mapper(run, rows * BYTES_A_ROW if has_time else 0, False, placement)
+        size = rows * BYTES_A_ROW if has_time else 0
+        mapper = scoring_mapper(run, size, False, placement) if run.model.is_heavy else map_here
         probabilities = _probabilities(reviews, run, mapper, time.time() + (end - time.time()) * SHARE_FOR_SCORING)
         mapper = placement.mapper(has_time and rows > REVIEWS_WORTH_RAY, actors=True)
         is_parsed, mentions = _mentions(
