@@ -24,6 +24,7 @@ FEWEST_TO_COMPARE = 500
 
 
 def compared(encoder, train, scored, scratch):
+    """Our speed and the Trainer's, and the cells that compare their accuracies."""
     model = Bert(encoder=encoder, max_length=300, batch_size=16, epochs=1, int8=False).sized_for(len(train))
     files = scratch / "train.parquet", scratch / "scored.parquet"
     for file, rows in zip(files, (train, scored), strict=True):
@@ -46,26 +47,28 @@ def compared(encoder, train, scored, scratch):
         f"{100 * peers_right.mean():.1f}",
         with_interval(lead["lead"], lead["interval"]),
     ]
-    rate = epoch["rows"] / epoch["seconds"]
-    speeds = [f"{rate:.2f}", f"{peer['rate']:.2f}", f"**{rate / peer['rate']:.2f}×**", f"{RUNS[encoder]['target']}×"]
+    return epoch["rows"] / epoch["seconds"], peer["rate"], accuracies
+
+
+def shuffled(corpus, split):
+    random = np.random.default_rng(0)
     return [
-        encoder.partition("/")[2],
-        f"{len(train):,}",
-        *speeds,
-        *(accuracies if len(truth) > FEWEST_TO_COMPARE else [""] * 3),
+        rows.take(random.permutation(len(rows)))
+        for rows in (split_of(Corpus.open(corpus), name) for name in ("train", split))
     ]
 
 
 def main():
     options = arguments(__doc__, "corpus").parse_args()
     progress.console.quiet = True
-    split, random = "test" if options.final else "dev", np.random.default_rng(0)
-    train, scored = (split_of(Corpus.open(options.corpus), name) for name in ("train", split))
-    train, scored = (rows.take(random.permutation(len(rows))) for rows in (train, scored))
-    with tempfile.TemporaryDirectory() as name:
-        lines = [
-            compared(each, train[: run["train"]], scored[: run["scored"]], Path(name)) for each, run in RUNS.items()
-        ]
+    split, lines = "test" if options.final else "dev", []
+    train, scored = shuffled(options.corpus, split)
+    for encoder, run in RUNS.items():
+        with tempfile.TemporaryDirectory() as name:
+            ours, peers, accuracies = compared(encoder, train[: run["train"]], scored[: run["scored"]], Path(name))
+        speeds = [f"{ours:.2f}", f"{peers:.2f}", f"**{ours / peers:.2f}×**", f"{run['target']}×"]
+        shown = accuracies if run["scored"] > FEWEST_TO_COMPARE else [""] * 3
+        lines.append([encoder.partition("/")[2], f"{run['train']:,}", *speeds, *shown])
     publish(
         "encoder-speed",
         options.final,
