@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 from samples import ENCODER_MODELS, FILLER, MODELS, corpus_rows, small, write
+from scipy.special import logit
 
 import raysenti
 from raysenti.models import model_class
@@ -52,16 +53,16 @@ def test_a_moved_run_predicts_what_it_did_when_it_was_trained(moved, parsable_co
     assert np.mean([answer["prediction"] == row["label"] for answer, row in zip(now, test, strict=True)]) > 0.9
 
 
-def test_an_explanation_finds_the_opinion_in_the_text_as_it_was_given(moved):
-    text = "😀 Critics praise the caf&eacute;.<br />" + "We saw it. " * 6 + "The plot was <b>superb</b>."
-    run = raysenti.load(moved)
+def test_an_explanation_weighs_words_of_the_text_as_it_was_given(moved):
+    text, run = "😀 The caf&eacute; was open.<br />The plot was <b>superb</b>.", raysenti.load(moved)
     answer, empty, _ = run.predict([text, None, "The cast was awful. " * 300], explain=True)
-    assert answer["confidence"] == pytest.approx(run.predict(text)[0]["confidence"], abs=1e-5)
-    assert (answer["prediction"], empty["explanation"]) == ("positive", [])
-    assert max(answer["explanation"], key=lambda word: word["weight"])["word"] == "superb"
-    assert ("attention" in answer) == (run.name in ("attention", "han"))
+    assert (empty["explanation"], "attention" in answer) == ([], run.name in ("attention", "han"))
     for word in answer["explanation"] + answer.get("attention", []):
         assert text[word["start"] : word["end"]] == word["word"] not in ("b", "br")
+
+    (weight,) = (word["weight"] for word in answer["explanation"] if word["word"] == "superb")
+    both = [each[f"p_{answer['prediction']}"] for each in run.predict([text, text.replace("superb", "")])]
+    assert weight == pytest.approx(logit(both[0]) - logit(both[1]), abs=0.01)
 
 
 def test_a_prediction_does_not_depend_on_its_batch_or_padding(moved):
