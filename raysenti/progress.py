@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import AbstractContextManager
 from typing import BinaryIO, TypeVar
 
@@ -30,6 +30,11 @@ def printable(text: str) -> str:
 
 def spelled(setting: object) -> str:
     return f"{setting:.3g}" if isinstance(setting, float) else str(setting)
+
+
+def tallied(counts: Mapping[str, int]) -> str:
+    """As in "3 trained on, 1,200 neutral". A count of zero is left out."""
+    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count)
 
 
 def duration(seconds: float) -> str:

@@ -15,7 +15,7 @@ from rich.table import Table
 
 from raysenti import progress
 from raysenti.corpus.findings import findings
-from raysenti.progress import spelled
+from raysenti.progress import spelled, tallied
 
 PREVIEW_ROWS, BEST_TRIALS_SHOWN, FILMS_SHOWN = 20, 10, 10
 
@@ -108,8 +108,8 @@ def dashboard(report: Json) -> None:
 
 def evaluation(report: Json) -> None:
     _scores(report, report["scored"])
-    if left_out := [f"{count:,} {why.replace('_', ' ')}" for why, count in report["left_out"].items() if count]:
-        _line(f"Left out: {', '.join(left_out)}")
+    if left_out := tallied(report["left_out"]):
+        _line(f"Left out: {left_out}")
 
 
 def predictions(report: Json) -> None:

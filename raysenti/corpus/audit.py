@@ -12,6 +12,7 @@ from raysenti.corpus.sources import Pile
 from raysenti.corpus.splits import NO_FILM
 from raysenti.corpus.values import LABELS, SPLITS
 from raysenti.errors import UserError
+from raysenti.progress import tallied
 
 FILES_NAMED = 20
 
@@ -87,5 +88,4 @@ def _nothing_left(counts: dict[str, int], ledger: Ledger) -> UserError:
             f"None of the {sum(counts.values()):,} reviews has a label or a rating. Name the column with --label-col "
             "or --rating-col. Without labels, `raysenti predict starter FILE` still gives an answer."
         )
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
-    return UserError(f"No review is left: {reasons}. Check --text-col, --label-col and --classes.")
+    return UserError(f"No review is left: {tallied(counts)}. Check --text-col, --label-col and --classes.")

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from raysenti.corpus.dates import parse_dates
+from raysenti.corpus.findings import columns_taken
 from raysenti.corpus.labels import out_of_ten
 from raysenti.corpus.options import DatedOptions
 from raysenti.corpus.sources import Pile, Source
@@ -17,6 +18,7 @@ from raysenti.corpus.spool import Spool
 from raysenti.errors import UserError
 from raysenti.progress import say
 from raysenti.text.hashing import hash_strings, uniform
+from raysenti.text.ragged import Ragged
 
 NO_FILM = "Reviews that name no film"
 EARLIEST, LATEST = np.datetime64("1971"), np.datetime64("2100")
@@ -43,7 +45,7 @@ class FilmReviews:
         drawn, sizes = np.argsort(uniform(self.prints, 0), kind="stable"), np.bincount(self.films)
         by_film = drawn[np.argsort(self.films[drawn], kind="stable")]
         turns = np.empty(len(drawn))
-        turns[by_film] = np.arange(len(drawn)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        turns[by_film] = Ragged.counting(sizes).values
         return drawn[np.argsort((turns if evenly else turns / sizes[self.films])[drawn], kind="stable")]
 
     def texts(self, order: np.ndarray) -> Iterator[pa.Table]:
@@ -103,7 +105,7 @@ def _films(named: pa.Table, files: pa.ChunkedArray) -> tuple[np.ndarray, list[di
 
 def _facts(source: Source, keys: pa.Table, options: DatedOptions, notes: list[str]) -> pa.Table:
     """A file that names no film is taken to be about one."""
-    say(f"{source.name}: " + ", ".join(f"{role} from {name!r}" for role, name in source.columns.taken().items()))
+    say(f"{source.name}: {columns_taken(source.columns.taken())}")
     try:
         stars = out_of_ten(keys, options.scale, source.scale)[0]
     except UserError as error:

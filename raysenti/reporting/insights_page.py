@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from raysenti.progress import tallied
 from raysenti.reporting.html import rendered
 from raysenti.storage import Json
 
@@ -14,7 +15,7 @@ EASIEST_LENGTH, AROUND_AN_OPINION = 80, 130
 def notes(report: Json, overall: Json) -> list[str]:
     """What a reader must know of the numbers."""
     rows, skipped, stars = report["rows"], report["skipped"], report["against_stars"]
-    found = [f"Left out: {', '.join(f'{count:,} {why}' for why, count in skipped.items())}."] if skipped else []
+    found = [f"Left out: {tallied(skipped)}."] if skipped else []
     found += report["notes"]
     if overall["scored"] < rows:
         found.append(f"The budget allowed a sample: the shares come from {overall['scored']:,} of {rows:,} reviews.")

@@ -17,7 +17,7 @@ from raysenti.corpus.schemas import side_by_side
 from raysenti.errors import UserError, validated
 from raysenti.location import PathLike
 from raysenti.mapping import rebatched
-from raysenti.progress import counted, say
+from raysenti.progress import counted, say, tallied
 from raysenti.runs.marking import KEYS, TEXTS
 from raysenti.runs.run import SEEN_FILE, Run
 from raysenti.runs.scores import scores
@@ -80,16 +80,10 @@ class HeldOut:
     def left_out(self) -> dict[str, int]:
         return {"trained_on": 0} | self._skipped | dict(+self._unfair)
 
-    @property
-    def reasons(self) -> str:
-        return (
-            ", ".join(f"{count:,} {why.replace('_', ' ')}" for why, count in self.left_out.items() if count) or "none"
-        )
-
     def scored(self, run: Run) -> pa.Table:
         if scored := scored_rows(run, self.batches(), self.about, self.placement):
             return pa.concat_tables(scored)
-        raise UserError(f"No row is left to score ({self.reasons}). Give reviews that were not trained on.")
+        raise UserError(f"No row is left to score ({tallied(self.left_out)}). Give reviews that were not trained on.")
 
     def batches(self) -> Iterator[pa.Table]:
         self._unfair.clear()

@@ -12,9 +12,9 @@ from raysenti.location import Location, PathLike
 from raysenti.models.bert import Bert
 from raysenti.progress import say
 from raysenti.reporting.model_card import model_card
-from raysenti.runs.run import EXPORT, METRICS_FILE, RUN, SEEN_FILE, Run
-from raysenti.storage import Json, checksum
-from raysenti.workflows.loading import run_folder
+from raysenti.runs.run import EXPORT, METRICS_FILE, SEEN_FILE, Run
+from raysenti.storage import Json
+from raysenti.workflows.loading import run_folder, run_identity
 from raysenti.workspace import workspace
 
 SAMPLES = [
@@ -34,7 +34,7 @@ def export(model: PathLike, out: PathLike, *, overwrite: bool = False) -> Json:
         raise UserError(f"{model} is an export already. Copy it, or give the run that it came from.")
     run = Run.load(source, exact=True)
     config = _exportable(run)
-    request = {"run": checksum(source / RUN.manifest)}
+    request = {"run": run_identity(source)}
     if EXPORT.is_done(out, request, overwrite):
         say(f"{out} already holds this model.")
         return {"export": str(out), **EXPORT.finished_manifest(out)["report"]}

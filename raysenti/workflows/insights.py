@@ -61,8 +61,8 @@ def insights(
     files, folder = find_files(sources, page, *tables.values()), run_folder(model)
     request: Json = {"run": run_identity(folder), "input": identity(files), "budget": seconds} | chosen.model_dump()
     request["ontology"] = ontology and hashlib.sha256(Location.of(ontology).read()).hexdigest()[:8]
-    outputs = [OutputFile(place, request) for place in (*tables.values(), page)]
-    if all(earlier := [output.done_already(overwrite) for output in outputs]):
+    outputs = {place: OutputFile(place, request) for place in (*tables.values(), page)}
+    if all(earlier := [output.done_already(overwrite) for output in outputs.values()]):
         say(f"{page} already shows these reviews.")
         return earlier[-1] or {}
     run, extractor = Run.load(folder), Extractor(find_pipeline(None), "opinions", "default")
@@ -87,11 +87,11 @@ def insights(
     for name, table in films.tables(each, run.labels).items():
         with replacing(tables[name]) as file:
             write_csv([table], table.schema, file)
-        OutputFile(tables[name], request).record({"out": str(tables[name])})
+        outputs[tables[name]].record({"out": str(tables[name])})
     report |= {"notes": insights_page.notes(report, overall), "out": str(page)}
     shown = insights_page.html(report, overall, each, [table.name for table in tables.values()])
     report |= {"overall": films.without_sentences(overall), "films": list(map(films.without_sentences, each))}
-    return outputs[-1].write(shown, report)
+    return outputs[page].write(shown, report)
 
 
 def _probabilities(reviews: FilmReviews, run: Run, mapper: Mapper, deadline: float) -> np.ndarray:

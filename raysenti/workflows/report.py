@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from raysenti.calibration import calibrated
 from raysenti.corpus.files import Sources, listed
 from raysenti.corpus.options import LabelOptions
 from raysenti.corpus.values import LABELS
 from raysenti.errors import UserError, validated
 from raysenti.location import Location, PathLike
-from raysenti.progress import say
+from raysenti.progress import say, tallied
 from raysenti.reporting.comparison import Entry, answer, comparisons
 from raysenti.runs.marking import MISTAKES_FILE, PREDICTIONS_FILE, Marked
 from raysenti.runs.run import EXPORT, METRICS_FILE, SEEN_FILE, Run, kind_at
@@ -84,7 +83,8 @@ def report(
         with placed(ray, address) as placement:
             held_out = HeldOut(data, chosen, labels, seen, placement, distinct=True)
             entries = [_entry(name, each, held_out) for name, each in stored.items()]
-        notes = [f"Every run was scored on {held_out.description} of the data given. Left out: {held_out.reasons}."]
+        left_out = tallied(held_out.left_out) or "none"
+        notes = [f"Every run was scored on {held_out.description} of the data given. Left out: {left_out}."]
         if any(each.manifest["labels"] != labels for each in stored.values()):
             notes.append(f"Their classes differ, so each run had to choose between {' and '.join(labels)}.")
     else:
@@ -129,7 +129,8 @@ def _entry(name: str, stored: Stored, held_out: HeldOut | None) -> Entry:
         scored, dev_rows = held_out.scored(run), None
         narrowed = replace(run, labels=held_out.labels)  # a class that another run lacks must not count against it
         probabilities, is_asked = answers_in(scored, narrowed)
-        probabilities = calibrated(np.log(probabilities.clip(SMALLEST_PROBABILITY)), 1)
+        probabilities = probabilities.clip(SMALLEST_PROBABILITY)
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
         marked = Marked.of(narrowed.answers(probabilities), scored["label"], held_out.batches())
         figures = scores(probabilities, scored, held_out.labels, is_asked)
     elif training:
