@@ -62,7 +62,7 @@ def main():
         f"ontology's aspects, of which {len(sample)} were drawn by a hash. They are model-labelled: a language model "
         "read each sentence and said whether it is about that aspect of this film, and whether it praises or faults "
         f"what it speaks of. The labels are in `benchmarks/{LABELS.name}`. The rules and word lists were made on "
-        "other data, the training reviews of `IMDB`. Recall was not measured.",
+        "made-up sentences and the training reviews of `IMDB`. Recall was not measured.",
         table(
             ["What is right", "Precision, with its 95% interval"],
             ([name, with_interval(each["share"], each["interval"])] for name, each in shares.items()),
