@@ -13,9 +13,9 @@ ROWS_TO_SMOOTH, ROWS_CHECKED = 8, 256
 MOST_LOSS = 0.002
 
 
-def checked_fast_path(run: Run, examples: Examples, dev_logits: np.ndarray) -> tuple[bytes | None, Json]:
+def checked_fast_path(run: Run, examples: Examples, dev_logits: np.ndarray, share: float) -> tuple[bytes | None, Json]:
     """The loss in accuracy is the one that the original's probabilities expect. A count of the few answers that
-    change from right to wrong, or back, would be mostly luck."""
+    change from right to wrong, or back, would be mostly luck. The encoder reads this `share` of all reviews."""
     from raysenti.inference import loaded_network
     from raysenti.runs.smoothing import smooth
 
@@ -32,7 +32,7 @@ def checked_fast_path(run: Run, examples: Examples, dev_logits: np.ndarray) -> t
         say(f"This encoder has no int8 copy: {cause}")
         return None, {"kept": False, "error": cause}
     original = calibrated(dev_logits[sample], fit_temperature(dev_logits, examples.labels[dev]))
-    loss = float((original.max(axis=1) - original[np.arange(len(sample)), answers]).mean())
+    loss = share * float((original.max(axis=1) - original[np.arange(len(sample)), answers]).mean())
     check = {"rows": len(sample), "agreement": float((answers == original.argmax(axis=1)).mean()), "loss": loss}
     if loss > MOST_LOSS:
         say(f"The int8 copy would lose about {100 * loss:.1f} points, so predictions will use the original.")

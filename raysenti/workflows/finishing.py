@@ -41,7 +41,9 @@ class Finished:
 
     def make_int8(self) -> None:
         if getattr(self.run.model, "int8", False):
-            copy, self.report["int8"] = checked_fast_path(self.run, self.encoded.examples, self.fitted.logits["dev"])
+            logits = self.fitted.logits["dev"]
+            share = len(logits) / len(self.logits["dev"])
+            copy, self.report["int8"] = checked_fast_path(self.run, self.encoded.examples, logits, share)
             self.run = replace(self.run, int8=copy)
 
     def save(
