@@ -222,7 +222,7 @@ def _scores(scores: Json, rows: str) -> None:
         f"loss {scores['loss']:.3f}, calibration error {scores['calibration_error']:.3f}"
     )
     if "encoder_share" in scores:
-        _line(f"The encoder read {scores['encoder_share']:.1%} of them, and ngram answered the rest alone")
+        _line(f"The encoder read {scores['encoder_share']:.1%} of them, and the model in front answered the rest alone")
     figures = scores["per_class"] | {"macro": scores["macro"], "weighted": scores["weighted"]}
     _table(
         ["", "precision", "recall", "F1"],

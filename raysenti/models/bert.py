@@ -141,13 +141,13 @@ class Bert(OverEncoder):
 
 
 class Cascade(Bert):
-    """An `ngram` is trained first, and the encoder is asked only where that is unsure."""
+    """A quick model stands in front, and the encoder is asked only where that is unsure."""
 
     paper: ClassVar = None
     shapes_dev = frozenset({"sure", "summary"})
 
     sure: float = Field(0.9, ge=0, le=1)
-    """The highest confidence of `ngram` at which the encoder may still be asked. Dev picks the threshold below it."""
+    """The highest confidence in front at which the encoder may still be asked. Dev picks the threshold below it."""
 
 
 class BertLstm(OverEncoder):

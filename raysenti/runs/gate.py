@@ -1,5 +1,6 @@
 """When a cascade asks its encoder, and how it weighs the two answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,16 +17,23 @@ PULL = 1.0
 @dataclass(frozen=True)
 class Gate:
     threshold: float
-    """`ngram` answers alone where it is surer than this."""
-    ngram_weight: float = 0.5
+    """The model in front answers alone where it is surer than this."""
+    front_weight: float = 0.5
     encoder_weight: float = 0.5
 
     def is_unsure(self, quick: np.ndarray) -> np.ndarray:
-        """`quick` are the calibrated logits of `ngram`."""
+        """`quick` are the calibrated logits of the model in front."""
         return confidence_of(quick) <= self.threshold
 
     def combined(self, quick: np.ndarray, slow: np.ndarray) -> np.ndarray:
-        return self.ngram_weight * quick + self.encoder_weight * slow
+        return self.front_weight * quick + self.encoder_weight * slow
+
+    def joined(self, quick: np.ndarray, ask: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """`ask` gives the encoder's logits for the rows of a mask."""
+        logits, is_unsure = quick.copy(), self.is_unsure(quick)
+        if is_unsure.any():
+            logits[is_unsure] = self.combined(quick[is_unsure], ask(is_unsure))
+        return logits
 
 
 def confidence_of(quick: np.ndarray) -> np.ndarray:

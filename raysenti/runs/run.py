@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,20 +19,28 @@ from raysenti.mapping import map_here, rebatched
 from raysenti.models import model_class
 from raysenti.models.base import Model, Scorer, Weights
 from raysenti.runs.explanation import WORDS, explanations
-from raysenti.runs.front import Front
+from raysenti.runs.gate import Gate
 from raysenti.runs.marking import Marked
 from raysenti.runs.onnx import onnx_scorer
 from raysenti.storage import Json, Kind
 from raysenti.text.markup import Cleaner, plain_text
+from raysenti.text.ragged import Ragged
 from raysenti.text.tokenizer import Tokenizer
 from raysenti.text.vocabulary import Vocabulary
 from raysenti.version import __version__, versions_of
 
 RUN, EXPORT = Kind("run", format=1), Kind("export", format=1)
-WEIGHTS_FILE, SEEN_FILE = "weights.safetensors", "seen.npy"
+WEIGHTS_FILE, FRONT_FILE, SEEN_FILE = "weights.safetensors", "front.safetensors", "seen.npy"
 METRICS_FILE, INT8_FILE, EXPORTED_WEIGHTS_FILE = "metrics.json", "int8.onnx", "model.safetensors"
 LIBRARIES = ("torch", "ray", "numpy", "pyarrow", "transformers", "spacy")
 _BUILDING = threading.Lock()
+
+
+class Front(NamedTuple):
+    """The quick model ahead of a cascade's encoder."""
+
+    run: "Run"
+    gate: Gate
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,31 +60,24 @@ class Run:
         kind = kind_at(folder)
         manifest = kind.read(folder)
         try:
-            model = model_class(manifest["model"]).from_recipe("default", manifest["settings"])
-            parts = model.load_tokenizer(folder), _weights(folder, kind), manifest["labels"], manifest["temperature"]
-            front = Front.load(folder, manifest["front"]) if manifest["model"] == "cascade" else None
+            run = cls._of(manifest, folder, _weights(folder, kind))
+            if run.name == "cascade":
+                quick = cls._of(manifest["front"], folder, load_file(folder / FRONT_FILE))
+                run = replace(run, front=Front(quick, Gate(**manifest["front"]["gate"])))
         except (KeyError, UserError) as error:
             raise kind.damaged(folder, f"{kind.manifest} was altered ({error})") from None
-        if exact and hasattr(model, "precision"):
-            model = model.model_copy(update={"precision": "float32"})
-        int8 = (folder / INT8_FILE).read_bytes() if INT8_FILE in manifest["files"] and not exact else None
-        return cls(manifest["model"], model, *parts, front, int8)
+        if exact and hasattr(run.model, "precision"):
+            return replace(run, model=run.model.model_copy(update={"precision": "float32"}))
+        return replace(run, int8=(folder / INT8_FILE).read_bytes()) if INT8_FILE in manifest["files"] else run
 
     def save(self, folder: Path, request: Json, seen: np.ndarray, test: Marked) -> None:
         """`seen` holds the fingerprints of the texts that shaped the model: train and dev."""
-        self.tokenizer.save(folder)
-        (folder / WEIGHTS_FILE).write_bytes(save(self.weights))
         np.save(folder / SEEN_FILE, seen)
         test.save(folder)
-        contents: Json = {
-            "model": self.name,
-            "settings": self.model.model_dump(),
-            "labels": self.labels,
-            "temperature": self.temperature,
-            "versions": {"raysenti": __version__} | versions_of(LIBRARIES),
-        }
+        contents = self._written(folder, WEIGHTS_FILE)
+        contents["versions"] = {"raysenti": __version__} | versions_of(LIBRARIES)
         if self.front:
-            contents["front"] = self.front.save(folder)
+            contents["front"] = self.front.run._written(folder, FRONT_FILE) | {"gate": asdict(self.front.gate)}
         if self.int8:
             (folder / INT8_FILE).write_bytes(self.int8)
         RUN.seal(folder, request, contents)
@@ -111,17 +112,23 @@ class Run:
             found["attention"] = attention(network, self.tokenizer, self.model.input_of(plain)["text"], texts, clean)
         return side_by_side(answers, pa.table({name: pa.array(words, WORDS) for name, words in found.items()}))
 
-    def probabilities(self, reviews: pa.Table) -> np.ndarray:
-        return calibrated(self.logits(reviews), 1)
-
     def logits(self, reviews: pa.Table) -> np.ndarray:
         """Calibrated, from plain `text` and `summary`."""
+        return self.logits_and_asked(reviews)[0]
+
+    def logits_and_asked(self, reviews: pa.Table) -> tuple[np.ndarray, np.ndarray | None]:
+        """A cascade also says which of them its encoder read."""
         texts = self.model.input_of(reviews)["text"]
-        if self.front:
-            logits = self.front.joined(self.front.quick(texts), lambda is_asked: self._logits(texts.filter(is_asked)))
-        else:
-            logits = self._logits(texts)
-        return logits.astype(np.float64) / self.temperature
+        if not self.front:
+            return self._logits(texts) / self.temperature, None
+        quick, gate = self.front.run.logits(reviews), self.front.gate
+        logits = gate.joined(quick, lambda is_asked: self._logits(texts.filter(is_asked)))
+        return logits / self.temperature, gate.is_unsure(quick)
+
+    def raw_logits(self, tokens: Ragged) -> np.ndarray:
+        with _BUILDING:  # since Python 3.12, each thread would otherwise build its own
+            score = self._scorer
+        return score(tokens).astype(np.float64)
 
     @property
     def explains_with(self) -> list[str]:
@@ -144,10 +151,21 @@ class Run:
         """A worker builds its own scorer, on its own device."""
         return Run, tuple(getattr(self, field.name) for field in fields(self))
 
+    @classmethod
+    def _of(cls, stored: Json, folder: Path, weights: Weights) -> "Run":
+        model = model_class(stored["model"]).from_recipe("default", stored["settings"])
+        parts = model.load_tokenizer(folder), weights, stored["labels"], stored["temperature"]
+        return cls(stored["model"], model, *parts)
+
+    def _written(self, folder: Path, weights_file: str) -> Json:
+        """Save the tokenizer and the weights, and return what belongs in the manifest."""
+        self.tokenizer.save(folder)
+        (folder / weights_file).write_bytes(save(self.weights))
+        settings = self.model.model_dump()
+        return {"model": self.name, "settings": settings, "labels": self.labels, "temperature": self.temperature}
+
     def _logits(self, texts: pa.ChunkedArray) -> np.ndarray:
-        with _BUILDING:  # since Python 3.12, each thread would otherwise build its own
-            score = self._scorer
-        return score(self.tokenizer.encode(texts))
+        return self.raw_logits(self.tokenizer.encode(texts))
 
     @cached_property
     def _scorer(self) -> Scorer:

@@ -1,7 +1,6 @@
 """How fast a run predicts on this machine."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
@@ -19,16 +18,15 @@ REVIEWS_TO_CUT_FROM, LONGEST = 2000, 5000
 
 def reviews_a_second(run: Run, lengths: np.ndarray, encoder_share: float) -> float:
     """On film reviews cut to these lengths. A cascade's encoder counts for the share of the reviews that it reads."""
-    alone, front = replace(run, front=None), run.front
-    quick = _seconds_each(lambda reviews: front.quick(reviews["text"]), lengths) if front else 0
-    return 1 / (quick + encoder_share * _seconds_each(alone.logits, lengths))
+    quick = _seconds_each(run.front.run, lengths) if run.front else 0
+    return 1 / (quick + encoder_share * _seconds_each(replace(run, front=None), lengths))
 
 
-def _seconds_each(score: Callable[[pa.Table], object], lengths: np.ndarray) -> float:
-    score(_reviews(lengths, 1))  # loading is not timed
+def _seconds_each(run: Run, lengths: np.ndarray) -> float:
+    run.logits(_reviews(lengths, 1))  # loading is not timed
     for size in SIZES:
         reviews, started = _reviews(lengths, size), time.perf_counter()
-        score(reviews)
+        run.logits(reviews)
         if (seconds := time.perf_counter() - started) > ENOUGH_SECONDS:
             break
     return seconds / size

@@ -52,10 +52,13 @@ class Choice:
     why: str
 
 
+NGRAM = Choice("ngram", {}, None, "It takes seconds, and the rest must beat it.")
+
+
 def choices(rows: int, tokens: float, means: Means) -> list[Choice]:
     """`tokens` is the mean of a review. There is always `ngram`, and then whatever else the time allows.
     Each encoder after the first is a reserve, in case those before it cannot be had."""
-    chosen, left = [Choice("ngram", {}, None, "It takes seconds, and the rest must beat it.")], means.seconds
+    chosen, left = [NGRAM], means.seconds
     if left < SECONDS_WORTH_A_NETWORK:
         return chosen
     needed = OVERHEAD_SECONDS + 2 * rows * min(tokens, 500) * BILSTM_FLOPS_A_TOKEN / means.flops

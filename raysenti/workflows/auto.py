@@ -18,7 +18,7 @@ from raysenti.progress import say
 from raysenti.runs.run import METRICS_FILE, RUN
 from raysenti.storage import Json, write_json
 from raysenti.training.job import CHECKPOINT_SUFFIX, Job
-from raysenti.tuning.choices import SECONDS_WORTH_A_NETWORK, Choice, Means, choices
+from raysenti.tuning.choices import NGRAM, SECONDS_WORTH_A_NETWORK, Choice, Means, choices
 from raysenti.workflows.budget import seconds_in
 from raysenti.workflows.encoding import encoded
 from raysenti.workflows.evaluate import answers_in, scored_rows
@@ -31,6 +31,8 @@ from raysenti.workflows.report import report_in
 from raysenti.workflows.workers import capacity_of, fit_on, plan_workers, require_trainable
 
 CHARACTERS_A_TOKEN = 4.4
+LEAST_GAIN = 0.01
+"""Of the dev loss, for a slower model to win. A cascade gains a little from being fitted on dev, whatever it adds."""
 FEWEST_DEV_ROWS, DEV_ROWS_A_SECOND = 1000, 0.5
 """On CPUs, an encoder could spend the whole budget on a large dev split."""
 
@@ -65,10 +67,9 @@ def auto(
             how = "".join(f", {name}={value}" for name, value in choice.settings.items())
             say(f"Next is {choice.model}{how}. {choice.why}")
             until = min(end, time.time() + choice.seconds) if choice.seconds else end
+            checkpoint = checkpoints / f"{number}{CHECKPOINT_SUFFIX}"
             try:
-                trained = _trained(
-                    choice, choosing, chosen.seed, until, placement, work, checkpoints / f"{number}{CHECKPOINT_SUFFIX}"
-                )
+                trained = _trained(choice, best, choosing, chosen.seed, until, placement, work, checkpoint)
             except UserError as error:  # an encoder may be out of reach, or too large
                 if best is None:
                     raise
@@ -77,12 +78,13 @@ def auto(
                 continue
             dev, rows = trained.report["dev"], sum(epoch["rows"] for epoch in trained.report["epochs"])
             candidates.append(asdict(choice) | {"rows": rows, "dev_loss": dev["loss"], "dev_accuracy": dev["accuracy"]})
-            best = trained if best is None or dev["loss"] < best.report["dev"]["loss"] else best
+            if best is None or dev["loss"] < best.report["dev"]["loss"] * (1 - LEAST_GAIN):
+                best = trained
             if "encoder" in choice.settings:
                 break
 
         assert best
-        say(f"{best.run.name} has the lowest dev loss.")
+        say(f"{best.run.name} is the best on dev.")
         best.make_int8()
         best.report |= {"candidates": candidates, "training_seconds": round(time.time() - started, 2)}
         test = material.corpus.batches(["text", "summary", "group", "label"], pc.field("split") == "test")
@@ -95,9 +97,11 @@ def _planned(material: Material, end: float, placement: Placement, record: Locat
     """An interrupted command keeps its choices, since its checkpoints belong to them."""
     if record.is_file():
         return [Choice(**each) for each in json.loads(record.read())["choices"]]
+    if end - time.time() < SECONDS_WORTH_A_NETWORK:
+        return [NGRAM]
     lengths = [pc.utf8_length(batch["text"]).to_numpy() for batch in material.corpus.batches(["text"])]
-    means = Means(0, 0, 0) if end - time.time() < SECONDS_WORTH_A_NETWORK else _measured(placement, end)
-    planned = choices(len(material.rows["train"]), np.concatenate(lengths).mean() / CHARACTERS_A_TOKEN, means)
+    tokens = np.concatenate(lengths).mean() / CHARACTERS_A_TOKEN
+    planned = choices(len(material.rows["train"]), tokens, _measured(placement, end))
     write_json(record, {"choices": list(map(asdict, planned))})
     return planned
 
@@ -123,6 +127,7 @@ def _flops(_: pa.Table | None) -> pa.Table:
 
 def _trained(
     choice: Choice,
+    best: Finished | None,
     material: Material,
     seed: int,
     until: float,
@@ -130,11 +135,12 @@ def _trained(
     work: Location,
     checkpoint: Location,
 ) -> Finished:
+    """A cascade puts the `best` so far in front."""
     rows, seconds = len(material.rows["train"]), until - time.time()
     config = model_class(choice.model).from_recipe("default", choice.settings)
     require_trainable(config, None, placement)
     config = config.sized_for(rows, seconds)
-    ready = encoded(material, config, seed, placement, work)
+    ready = encoded(material, config, seed, placement, work, (best.run, best.encoded.examples) if best else None)
     deadline = None if choice.model == "ngram" else until - config.seconds_to_finish()
     job = Job(config, seed, deadline, checkpoint)
     fitted = fit_on(plan_workers(None, config, rows, seconds, placement), job, ready.examples, work)

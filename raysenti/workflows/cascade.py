@@ -5,14 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from raysenti.calibration import fit_temperature
-from raysenti.location import Location
-from raysenti.models.ngram import Ngram
-from raysenti.progress import say
-from raysenti.runs.front import Front
 from raysenti.runs.gate import Gate, confidence_of, fit_gate
+from raysenti.runs.run import Front, Run
 from raysenti.training.examples import Examples
-from raysenti.training.job import Job
-from raysenti.workflows.workers import fit_on
 
 FEWEST_ROWS_FOR_THE_GATE = 30
 
@@ -27,15 +22,14 @@ class FirstStage:
     dev_labels: np.ndarray
 
     @classmethod
-    def fit(cls, job: Job[Ngram], examples: Examples, sure: float, work: Location) -> "FirstStage":
-        say("Training the ngram in front")
-        weights, labels = fit_on(None, job, examples, work).weights, examples.labels[examples.rows["dev"]]
-        score = job.model.array_scorer(weights)
-        logits = {split: score(examples.tokens.take(examples.rows[split])) for split in ("dev", "test")}
-        temperature = fit_temperature(logits["dev"], labels)
-        quick = {split: each / temperature for split, each in logits.items()}
+    def of(cls, run: Run, examples: Examples, sure: float) -> "FirstStage":
+        """From a quick model and what it was trained on."""
+        logits = {split: run.raw_logits(examples.tokens.take(examples.rows[split])) for split in ("dev", "test")}
+        labels = examples.labels[examples.rows["dev"]]
+        run = replace(run, temperature=fit_temperature(logits["dev"], labels))
+        quick = {split: each / run.temperature for split, each in logits.items()}
         widest = max(sure, np.sort(confidence_of(quick["dev"]))[:FEWEST_ROWS_FOR_THE_GATE].max())
-        return cls(Front(job.model, examples.tokenizer, weights, temperature, Gate(widest)), quick, labels)
+        return cls(Front(run, Gate(widest)), quick, labels)
 
     def narrowed(self, examples: Examples) -> Examples:
         """The encoder need not score what it will never be asked."""
@@ -46,9 +40,9 @@ class FirstStage:
         """With the encoder's logits for those rows: the fitted front, and the cascade's logits for every row."""
         is_scored = {split: self.front.gate.is_unsure(each) for split, each in self.quick.items()}
         on_dev = is_scored["dev"]
-        front = replace(self.front, gate=fit_gate(self.quick["dev"][on_dev], slow["dev"], self.dev_labels[on_dev]))
+        gate = fit_gate(self.quick["dev"][on_dev], slow["dev"], self.dev_labels[on_dev])
 
         def logits(split: str) -> np.ndarray:
-            return front.joined(self.quick[split], lambda is_asked: slow[split][is_asked[is_scored[split]]])
+            return gate.joined(self.quick[split], lambda is_asked: slow[split][is_asked[is_scored[split]]])
 
-        return front, {split: logits(split) for split in self.quick}
+        return Front(self.front.run, gate), {split: logits(split) for split in self.quick}

@@ -13,12 +13,15 @@ from raysenti.models.bert import Cascade
 from raysenti.models.ngram import Ngram
 from raysenti.models.transe import TransE
 from raysenti.models.with_graph import OF_THE_GRAPH, KgFusion
+from raysenti.progress import say
+from raysenti.runs.run import Run
 from raysenti.training.examples import Examples
 from raysenti.training.job import Job
 from raysenti.workflows.cascade import FirstStage
 from raysenti.workflows.material import Material
 from raysenti.workflows.parsing import parse
 from raysenti.workflows.placement import Placement
+from raysenti.workflows.workers import fit_on
 
 
 @dataclass(frozen=True)
@@ -28,19 +31,32 @@ class Encoded:
     first_stage: FirstStage | None = None
 
 
-def encoded(material: Material, model: Model, seed: int, placement: Placement, work: Location) -> Encoded:
-    folder = Path(tempfile.mkdtemp(dir=placement.scratch))
+def encoded(
+    material: Material,
+    model: Model,
+    seed: int,
+    placement: Placement,
+    work: Location,
+    front: tuple[Run, Examples] | None = None,
+) -> Encoded:
+    """A cascade is given the `front` and what that was trained on, or else trains an `ngram` for it."""
+    tokens = Path(tempfile.mkdtemp(dir=placement.scratch), "tokens")
     if isinstance(model, KgFusion):
         with_graph = _with_graph(material, model, seed, placement, work)
-        return Encoded(material, material.encode(with_graph, map_here, folder / "tokens"))  # where the cache is
-    examples = material.encode(model, placement.mapper(), folder / "tokens")
+        return Encoded(material, material.encode(with_graph, map_here, tokens))  # where the cache is
+    examples = material.encode(model, placement.mapper(), tokens)
     if not isinstance(model, Cascade):
         return Encoded(material, examples)
-    ngram = Ngram(summary=model.summary).sized_for(len(material.rows["train"]))
-    first = FirstStage.fit(
-        Job(ngram, seed), material.encode(ngram, placement.mapper(), folder / "ngrams"), model.sure, work
-    )
+    first = FirstStage.of(*front or _ngram(material, model.summary, seed, placement, work), model.sure)
     return Encoded(material, first.narrowed(examples), first)
+
+
+def _ngram(material: Material, summary: bool, seed: int, placement: Placement, work: Location) -> tuple[Run, Examples]:
+    say("Training the ngram in front")
+    model = Ngram(summary=summary).sized_for(len(material.rows["train"]))
+    examples = encoded(material, model, seed, placement, work).examples
+    weights = fit_on(None, Job(model, seed), examples, work).weights
+    return Run("ngram", model, examples.tokenizer, weights, material.classes, temperature=1), examples
 
 
 def _with_graph(material: Material, model: KgFusion, seed: int, placement: Placement, work: Location) -> KgFusion:

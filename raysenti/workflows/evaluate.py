@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from raysenti.calibration import calibrated
 from raysenti.corpus.audit import audit, skipped_rows
 from raysenti.corpus.files import Sources
 from raysenti.corpus.findings import source_findings
@@ -134,9 +135,6 @@ def _labelled(
 
 
 def _scored(batch: pa.Table, run: Run) -> pa.Table:
-    scored = side_by_side(batch.select(["group", "label"]), run.answers(run.probabilities(batch)))
-    if not run.front:
-        return scored
-    return scored.append_column(
-        "is_asked", [run.front.gate.is_unsure(run.front.quick(run.model.input_of(batch)["text"]))]
-    )
+    logits, is_asked = run.logits_and_asked(batch)
+    scored = side_by_side(batch.select(["group", "label"]), run.answers(calibrated(logits, 1)))
+    return scored if is_asked is None else scored.append_column("is_asked", [is_asked])

@@ -15,7 +15,7 @@ MOST_LOSS = 0.002
 
 def checked_fast_path(run: Run, examples: Examples, dev_logits: np.ndarray, share: float) -> tuple[bytes | None, Json]:
     """The loss in accuracy is the one that the original's probabilities expect. A count of the few answers that
-    change from right to wrong, or back, would be mostly luck. The encoder reads this `share` of all reviews."""
+    change from right to wrong, or back, would be mostly luck. The encoder reads at most this `share` of reviews."""
     from raysenti.inference import loaded_network
     from raysenti.runs.smoothing import smooth
 

@@ -32,6 +32,8 @@ class Finished:
         self.run = Run(name, model, encoded.examples.tokenizer, fitted.weights, material.classes, temperature, front)
         self.report: Json = {"model": name, "dev": self._scores(material, "dev", *self.answers("dev"))}
         self.report |= {"workers": fitted.workers, "device": fitted.device, **fitted.history}
+        if front:
+            self.report["front"] = front.run.name
 
     def answers(self, split: str) -> tuple[np.ndarray, np.ndarray | None]:
         """The probabilities that came of training and, for a cascade, where the encoder was asked."""

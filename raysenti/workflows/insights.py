@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from raysenti.calibration import calibrated
 from raysenti.corpus.by_film import FilmReviews, by_film
 from raysenti.corpus.files import Sources, find_files, identity
 from raysenti.corpus.options import DatedOptions
@@ -120,7 +121,8 @@ def _until(deadline: float, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 
 def _scored(batch: pa.Table, run: Run) -> pa.Table:
-    return pa.table({"review": batch["review"], **dict(zip(run.labels, run.probabilities(batch).T, strict=True))})
+    probabilities = calibrated(run.logits(batch), 1)
+    return pa.table({"review": batch["review"], **dict(zip(run.labels, probabilities.T, strict=True))})
 
 
 def _mentioned(batch: pa.Table, extractor: Extractor, ontology: Ontology) -> pa.Table:

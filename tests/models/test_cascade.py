@@ -46,7 +46,9 @@ def test_a_moved_cascade_predicts_and_evaluates_as_when_it_was_trained(trained):
 def test_the_encoder_reads_only_what_ngram_is_unsure_of(trained, monkeypatch):
     run, corpus, report = trained
     read, logits = [], Run._logits
-    monkeypatch.setattr(Run, "_logits", lambda self, texts: read.extend(texts) or logits(self, texts))
+    monkeypatch.setattr(
+        Run, "_logits", lambda self, texts: read.extend(texts if self.front else []) or logits(self, texts)
+    )
     scored = raysenti.evaluate(run, corpus)
     assert len(read) == round(scored["encoder_share"] * scored["rows"])
     assert 0 < report["test"]["encoder_share"] < 0.7

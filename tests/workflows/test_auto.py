@@ -5,11 +5,11 @@ import sys
 
 import pytest
 from commands import start, wait_for
-from samples import TINY_BERT
+from samples import TINY_BERT, small
 
 import raysenti
 from raysenti.tuning import choices as choosing
-from raysenti.tuning.choices import Means, Rung, choices
+from raysenti.tuning.choices import Choice, Means, Rung, choices
 
 LAPTOP, HOUR = 160e9, 3600
 
@@ -52,6 +52,16 @@ def test_the_best_on_dev_is_kept_and_a_missing_encoder_is_passed_over(corpus, tm
     assert ([each["model"] for each in trained], len(report["candidates"])) == (["ngram", "cascade"], 3)
     assert report["dev"]["loss"] == min(each["dev_loss"] for each in trained)
     assert raysenti.evaluate(tmp_path / "run", corpus)["loss"] == pytest.approx(report["test"]["loss"])
+
+
+def test_a_cascade_stands_behind_the_best_model_so_far(corpus, tmp_path, monkeypatch):
+    settings = {"bilstm": {"epochs": 1, "evidence": 0, "lr": 0.0005}, "cascade": small("bert") | {"sure": 1}}
+    planned = [Choice(model, each, None, "") for model, each in settings.items()]
+    monkeypatch.setattr("raysenti.workflows.auto.choices", lambda *_: planned)
+    report = raysenti.auto(corpus, tmp_path / "run", budget="10m")
+    assert (report["model"], report["front"]) == ("cascade", "bilstm")
+    moved = (tmp_path / "run").rename(tmp_path / "moved")
+    assert raysenti.evaluate(moved, corpus)["loss"] == pytest.approx(report["test"]["loss"])
 
 
 def test_an_interrupted_command_keeps_its_choices_and_resumes(corpus, tmp_path):
