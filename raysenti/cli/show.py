@@ -46,8 +46,9 @@ def corpus(report: Json) -> None:
 
 def training(report: Json) -> None:
     stop = {"budget": ", when the budget ran out", "patience": ", when dev stopped improving"}
+    seconds = report.get("training_seconds", report["seconds"])
     _line(
-        f"{report['model']} trained for {report['seconds']:.0f} s{stop.get(report['stopped_by'], '')}. "
+        f"{report['model']} trained for {seconds:.0f} s{stop.get(report['stopped_by'], '')}. "
         f"Dev accuracy {report['dev']['accuracy']:.1%}, with the weights of epoch {report['kept_epoch']}."
     )
     _scores(report["test"], "the test split")
