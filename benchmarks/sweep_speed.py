@@ -34,7 +34,7 @@ def random_trial(settings, examples, seed):
 def random_search(corpus, seed, scratch):
     """When each trial ended, and its dev loss. Like ours, it tokenises once and reuses its actors."""
     started = time.time()
-    _, examples = Material(corpus).encode(Lstm(**FIXED), map_here, scratch / f"tokens-{seed}")
+    examples = Material(corpus).encode(Lstm(**FIXED), map_here, scratch / f"tokens-{seed}")
     results = tune.Tuner(
         tune.with_parameters(random_trial, examples=examples, seed=seed),
         param_space=SPACE,
