@@ -13,7 +13,7 @@ auth:
   ssh_user: ubuntu
 
 docker:
-  image: rayproject/ray:2.61.0-py311-cpu
+  image: rayproject/ray:2.61.0-py314-cpu
   container_name: raysenti
   run_options:
     - --ulimit nofile=65536:65536
@@ -50,7 +50,7 @@ available_node_types:
     max_workers: 8
     resources: {}
     docker:
-      worker_image: rayproject/ray:2.61.0-py311-cu128
+      worker_image: rayproject/ray:2.61.0-py314-cu128
     node_config:
       <<: *node
       InstanceType: g5.2xlarge

@@ -1,10 +1,12 @@
+from itertools import chain
+
 import numpy as np
 import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
 from raysenti.batches import epoch_batches, scoring_batches
-from raysenti.mapping import map_here, rebatched
+from raysenti.mapping import MOST_BYTES_A_ROW, map_here, rebatched
 
 lengths = st.lists(st.integers(0, 500), min_size=1, max_size=300).map(np.array)
 
@@ -14,7 +16,7 @@ def test_an_epoch_has_every_row_once_and_depends_only_on_its_arguments(lengths, 
     batches = epoch_batches(lengths, size, seed, epoch=1)
     assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
     assert sum(len(batch) != size for batch in batches) <= 1
-    assert all(map(np.array_equal, batches, epoch_batches(lengths, size, seed, epoch=1)))
+    assert all(map(np.array_equal, batches, epoch_batches(lengths, size, seed, epoch=1), strict=True))
 
 
 def test_batches_have_little_padding_and_differ_between_epochs():
@@ -37,3 +39,15 @@ def test_rebatching_and_mapping_keep_every_row_in_order(sizes, rows):
     tables = list(map_here(lambda table: table, rebatched((pa.table({"n": part}) for part in parts), rows)))
     assert [n for table in tables for n in table["n"].to_pylist()] == list(range(sum(sizes)))
     assert all(len(table) == rows for table in tables[:-1])
+
+
+@given(st.lists(st.lists(st.integers(0, 40_000), max_size=8), max_size=8))
+def test_long_rows_come_in_smaller_batches(parts):
+    given = [pa.table({"text": pa.array(["x" * size for size in sizes], pa.string())}) for sizes in parts]
+    tables = list(rebatched(given, 16))
+    assert [len(text) for table in tables for text in table["text"].to_pylist()] == list(chain(*parts))
+    assert all(len(table) < 16 or table.nbytes < 2 * 16 * MOST_BYTES_A_ROW for table in tables)
+
+
+def test_the_rows_of_many_small_tables_are_joined():
+    assert [table["n"].num_chunks for table in rebatched(pa.table({"n": [n]}) for n in range(3000))] == [1, 1]

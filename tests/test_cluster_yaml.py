@@ -1,5 +1,6 @@
 from importlib.metadata import version
 from pathlib import Path
+from sysconfig import get_config_var
 
 import pytest
 import yaml
@@ -25,7 +26,7 @@ def test_nothing_is_open_to_the_world(config):
 def test_every_node_runs_the_tested_ray_with_the_project_and_may_reach_s3(config):
     assert "ray-wheels" not in str(config)
     for image in (config["docker"]["image"], config["available_node_types"]["gpu"]["docker"]["worker_image"]):
-        assert image.startswith(f"rayproject/ray:{version('ray')}-py311-")
+        assert image.startswith(f"rayproject/ray:{version('ray')}-py{get_config_var('py_version_nodot')}-")
     for commands in (config["head_setup_commands"], config["worker_setup_commands"]):
         assert "constraints.txt" in commands[0] and "en_core_web_sm" in commands[1]
     assert all(node["node_config"]["IamInstanceProfile"] for node in config["available_node_types"].values())

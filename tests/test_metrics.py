@@ -26,7 +26,7 @@ def test_scores_agree_with_scikit_learn(rows):
     assert ours["accuracy"] == pytest.approx(reference.accuracy_score(labels, predicted))
     assert ours["loss"] == pytest.approx(reference.log_loss(labels, probabilities, labels=[0, 1, 2]))
     assert ours["confusion"] == reference.confusion_matrix(labels, predicted, labels=[0, 1, 2]).tolist()
-    each = reference.precision_recall_fscore_support(labels, predicted, labels=[0, 1, 2], zero_division=0)
+    each = reference.precision_recall_fscore_support(labels, predicted, labels=[0, 1, 2], average=None, zero_division=0)
     assert np.array([list(row.values()) for row in ours["per_class"].values()]) == pytest.approx(np.transpose(each))
     for average in ("macro", "weighted"):
         expected = reference.precision_recall_fscore_support(labels, predicted, average=average, zero_division=0)
