@@ -1,11 +1,9 @@
 """The error that a user can put right."""
 
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
-
-Options = TypeVar("Options", bound=BaseModel)
 
 
 class UserError(Exception):
@@ -16,7 +14,7 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> UserError:
     return UserError(f"Unknown {what} {name!r}. Choose from: {', '.join(valid)}.")
 
 
-def validated(options: type[Options], values: dict[str, Any]) -> Options:
+def validated[Options: BaseModel](options: type[Options], values: dict[str, Any]) -> Options:
     try:
         return options.model_validate(values)
     except ValidationError as error:

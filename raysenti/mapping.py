@@ -3,20 +3,17 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import pyarrow as pa
 
-BATCH_ROWS = 2048
+BATCH_ROWS, MOST_BYTES_A_ROW, MOST_CHUNKS = 2048, 4096, 64
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Step = Callable[[pa.Table], pa.Table]
 Mapper = Callable[[Step, Iterable[pa.Table]], Iterator[pa.Table]]
 """Yields every row of every result in order. Empty results may be left out."""
 
 
-def map_here(step: Callable[[Item], Result], batches: Iterable[Item]) -> Iterator[Result]:
+def map_here[Item, Result](step: Callable[[Item], Result], batches: Iterable[Item]) -> Iterator[Result]:
     """Threads suffice, as Arrow and Numba release the GIL. Only a few batches are read ahead."""
     threads = pa.cpu_count()
     with ThreadPoolExecutor(threads) as pool:
@@ -30,16 +27,26 @@ def map_here(step: Callable[[Item], Result], batches: Iterable[Item]) -> Iterato
 
 
 def rebatched(tables: Iterable[pa.Table], rows: int = BATCH_ROWS) -> Iterator[pa.Table]:
-    """The same rows in tables of one size, however small or large they came."""
+    """The same rows in tables of one size, however small or large they came. Very long rows come in fewer."""
     held: list[pa.Table] = []
-    count = 0
+    count, size, most_bytes = 0, 0, rows * MOST_BYTES_A_ROW
     for table in tables:
         held.append(table)
-        count += len(table)
-        if count >= rows:
-            joined = pa.concat_tables(held)
-            count %= rows
-            yield from (joined.slice(start, rows) for start in range(0, len(joined) - count, rows))
-            held = [joined.slice(len(joined) - count)] if count else []
+        count, size = count + len(table), size + table.nbytes
+        if count >= rows or (count and size >= most_bytes):
+            joined, step = (
+                _joined(held),
+                rows if size <= count * MOST_BYTES_A_ROW else max(1, most_bytes * count // size),
+            )
+            whole = count - count % step
+            yield from (joined.slice(start, step) for start in range(0, whole, step))
+            held = [joined.slice(whole)] if whole < count else []
+            count, size = count - whole, sum(each.nbytes for each in held)
     if count:
-        yield pa.concat_tables(held)
+        yield _joined(held)
+
+
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    """Every step pays for each chunk, so those of many small files are worth a copy."""
+    joined = pa.concat_tables(tables)
+    return joined.combine_chunks() if len(tables) > MOST_CHUNKS else joined

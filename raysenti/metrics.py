@@ -55,6 +55,12 @@ def lead(right: np.ndarray, other_right: np.ndarray, films: np.ndarray) -> dict[
     }
 
 
+def class_weights(sizes: np.ndarray, balance: float) -> np.ndarray:
+    """For a loss in which each class weighs its size to this negative power, and the mean row weighs one."""
+    weights = sizes**-balance
+    return weights / np.average(weights, weights=sizes)
+
+
 def log_loss(probabilities: np.ndarray, labels: np.ndarray) -> float:
     of_the_truth = probabilities[np.arange(len(labels)), labels]
     return float(-np.log(of_the_truth.clip(np.finfo(np.float64).eps)).mean())

@@ -2,7 +2,7 @@
 
 import signal
 import sys
-import threading
+import time
 from contextlib import redirect_stdout, suppress
 from functools import partial
 from typing import Annotated, Any
@@ -191,7 +191,7 @@ def dashboard(
 ) -> None:
     """Show a sweep's curves and settings in TensorBoard, on this machine only."""
     show.result(raysenti.dashboard(sweep, port=port), show.dashboard, as_json)
-    threading.Event().wait()
+    _wait_for_ctrl_c()
 
 
 @app.command()
@@ -304,7 +304,7 @@ def serve(
         with redirect_stdout(out):
             show.result(server, show.server, as_json)
         with suppress(KeyboardInterrupt):
-            threading.Event().wait()
+            _wait_for_ctrl_c()
 
 
 @app.command()
@@ -367,6 +367,11 @@ def fetch(
 ) -> None:
     """Download a public data set and check its checksum."""
     show.result(raysenti.fetch(name, out, url=url), show.download, as_json)
+
+
+def _wait_for_ctrl_c() -> None:
+    while True:  # on Windows, it would not end a wait on an event
+        time.sleep(60)
 
 
 def main(arguments: list[str] | None = None, defaults: dict[str, Any] | None = None) -> None:

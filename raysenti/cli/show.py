@@ -1,13 +1,11 @@
 """Results as people read them."""
 
 import json
-import shlex
 import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -15,11 +13,11 @@ from rich.table import Table
 
 from raysenti import progress
 from raysenti.corpus.findings import findings
-from raysenti.progress import spelled, tallied
+from raysenti.progress import as_typed, spelled, tallied
+from raysenti.storage import Json
 
 PREVIEW_ROWS, BEST_TRIALS_SHOWN, FILMS_SHOWN = 20, 10, 10
 
-Json = dict[str, Any]
 console = Console(markup=False, emoji=False, highlight=False)
 
 
@@ -84,7 +82,7 @@ def sweep(report: Json) -> None:
             for trial in trials[:BEST_TRIALS_SHOWN]
         ),
     )
-    counts = ", ".join(f"{count} {status}" for status, count in Counter(t["status"] for t in report["trials"]).items())
+    counts = tallied(Counter(trial["status"] for trial in report["trials"]))
     _line(f"Trials: {counts}, in {report['seconds']:.0f} s. Trial {report['best']['number']} has the lowest dev loss.")
     if report["stopped_by"] == "budget":
         _line("The budget cut that trial short, so a larger --budget should give a better model.")
@@ -278,4 +276,4 @@ def _next(*arguments: str) -> None:
     """Spelled so that it runs as it stands, also where the environment is not activated."""
     script = Path(sys.argv[0])
     program = "raysenti" if shutil.which("raysenti") or script.stem != "raysenti" else sys.argv[0]
-    _line(f"Next: {shlex.join([program, *arguments])}")
+    _line(f"Next: {as_typed(program, *arguments)}")

@@ -26,7 +26,7 @@ Sources = PathLike | Iterable[PathLike]
 _CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|_SUCCESS$|_(common_)?metadata$|_temporary/)")
 LARGEST_CHECKSUMMED = 1 << 30
 _PAGE_ASSETS = "_files"
-_OUR_MANIFESTS = ("corpus.json", "run.json", "sweep.json")
+_OUR_MANIFESTS = ("corpus.json", "run.json", "sweep.json", "graph.json", "export.json")
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def _matching(uri: str, name: str) -> list[File]:
 
 
 def _passed_over(paths: Iterable[str]) -> Iterator[str]:
-    """Subfolders that hold a saved page's assets, or a corpus or run made from the files around them."""
+    """Subfolders that hold a saved page's assets, or whatever raysenti made from the files around them."""
     for path in paths:
         folder, _, name = path.rpartition("/")
         if folder and name in _OUR_MANIFESTS:

@@ -32,6 +32,8 @@ READERS = {
 }
 PAGE_SUFFIXES = (".html", ".htm")
 SCHEMA_ORG_SCALE = 5
+LOSABLE_SHARE = 0.05
+"""A table that breaks off part-way stops the command if it is more of its source than this."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Source:
         """Whether tags and entities are text already, so that "<b>" in a review is what its author typed."""
         return self.parse is not None or set(CORPUS_SCHEMA) <= set(self.schema)
 
-    def carried(self) -> "Source":
+    def carried(self) -> Source:
         """The same source, with its pages read here and sent to the workers whole."""
         return replace(self, read=lambda some: map(pages.with_contents, self.read(some))) if self.parse else self
 
@@ -147,7 +149,7 @@ def _table_source(members: dict[File, TableFile], splits: dict[str, str], option
     own = merged_schema(table.schema for table in members.values())
     from_paths = _values_from_paths(files, own, splits, options)
     schema = merged_schema([own, _text_schema(name for values in from_paths.values() for name in values)])
-    full_schema = pa.schema([*schema, *ORIGIN])
+    full_schema, most_to_lose = pa.schema([*schema, *ORIGIN]), LOSABLE_SHARE * sum(file.size for file in files)
 
     def tables(some: Sequence[File]) -> Iterator[pa.Table]:
         for file in some:
@@ -156,7 +158,7 @@ def _table_source(members: dict[File, TableFile], splits: dict[str, str], option
                 with _explained():
                     yield from (conformed(batch, full_schema, constants) for batch in members[file].batches())
             except UserError as error:
-                if file.named:
+                if file.named or file.size > most_to_lose:
                     raise UserError(f"{file.name}: {error}") from None
                 lost = pa.table({LINE: [0], PROBLEM: [f"The rest of the file is lost. {error}"]})
                 yield conformed(lost, full_schema, constants)

@@ -27,7 +27,7 @@ class Rows:
 
 def given_splits(cells: pa.ChunkedArray) -> np.ndarray:
     """A column in which no value names a split is about something else."""
-    names_splits = not SPLIT_WORDS.keys().isdisjoint(map(keyword, cells.unique().to_pylist()))
+    names_splits = any(keyword(cell) in SPLIT_WORDS for cell in cells.unique().to_pylist())
 
     def split(cell: str | None) -> int:
         word = keyword(cell)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
@@ -17,8 +17,6 @@ FILMS, OPINIONS = Path(__file__).with_name("films.toml"), Path(__file__).with_na
 PRAISE, FAULT = 1, -1
 LONGEST_TERM = 4
 LARGEST_FILE = 1 << 20
-
-Meaning = TypeVar("Meaning")
 
 
 def words_of(text: str) -> list[str]:
@@ -34,7 +32,7 @@ def term(text: str) -> str:
     )
 
 
-def ending_at(terms: Sequence[str], last: int, known: Mapping[str, Meaning]) -> Meaning | None:
+def ending_at[Meaning](terms: Sequence[str], last: int, known: Mapping[str, Meaning]) -> Meaning | None:
     """The meaning of the longest known term that ends there."""
     phrases = (" ".join(terms[first : last + 1]) for first in range(max(0, last + 1 - LONGEST_TERM), last + 1))
     return next((known[phrase] for phrase in phrases if phrase in known), None)

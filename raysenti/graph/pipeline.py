@@ -66,8 +66,8 @@ def _found(name: str) -> Pipeline:
         nlp = spacy.load(name if spacy.util.is_package(name) else Path(name).expanduser(), exclude=UNUSED)
     except (OSError, ValueError):
         raise UserError(
-            f"Cannot load the spaCy model {name}. Run `{Path(sys.executable).name} -m spacy download {USUAL}`, or give "
-            "a model's folder with --set spacy_model=FOLDER or in RAYSENTI_SPACY_MODEL."
+            f"Cannot load the spaCy model {name}. Run `{Path(sys.executable).name} -m spacy download {USUAL}`, or name "
+            "a model's folder in RAYSENTI_SPACY_MODEL."
         ) from None
     if nlp.lang != "en" or not set(NEEDED) <= set(nlp.pipe_names):
         raise UserError(f"The spaCy model {name} will not do. Give an English one with a {', a '.join(NEEDED)}.")

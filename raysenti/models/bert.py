@@ -146,6 +146,7 @@ class Cascade(Bert):
     paper: ClassVar = None
     shapes_dev = frozenset({"sure", "summary"})
 
+    balance: Share = 0.15
     sure: float = Field(0.9, ge=0, le=1)
     """The highest confidence in front at which the encoder may still be asked. Dev picks the threshold below it."""
 

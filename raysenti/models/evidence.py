@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import nn
 
+from raysenti.text.hashing import GOLDEN_RATIO
 from raysenti.text.ragged import Ragged, compiled
 
 LARGEST_COUNT = 60_000
 """Counts are kept in float16. The commonest n-grams are scaled down to fit, which keeps their ratios."""
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Evidence(nn.Module):
@@ -50,7 +50,7 @@ def _buckets(ids: np.ndarray, longest: int, bits: int) -> np.ndarray:
             mixed = np.uint64(0)
             for back in range(longest):
                 word = ids[time - back, review] if back <= time else 0
-                mixed = ((mixed ^ (mixed >> np.uint64(32))) + np.uint64(word + 1)) * _MIXER
+                mixed = ((mixed ^ (mixed >> np.uint64(32))) + np.uint64(word + 1)) * GOLDEN_RATIO
                 buckets[time, review, back] = mixed >> np.uint64(64 - bits)
     return buckets
 

@@ -1,6 +1,7 @@
 """The model card of an export."""
 
 from raysenti.models.bert import Bert
+from raysenti.progress import tallied
 from raysenti.reporting.markdown import table, with_interval
 from raysenti.storage import Json
 
@@ -25,7 +26,7 @@ print({labels}[logits.argmax()])
 
 def model_card(model: Bert, encoder: str, metrics: Json, gaps: dict[str, float]) -> str:
     data, test = metrics["data"], metrics["test"]
-    labels = ", ".join(f"{count:,} {label}" for label, count in data["labels"].items())
+    labels = tallied(data["labels"])
     length = f"It reads {model.max_length} tokens. Of a longer review, the plain libraries keep the beginning"
     tail = f", while raysenti gave {model.tail_share:.0%} of them to the end, also for the figures above"
     limits = [

@@ -24,7 +24,7 @@ class Stretch(NamedTuple):
     row: int
     words: Sequence[Span]
 
-    def split(self, parts: int) -> list["Stretch"]:
+    def split(self, parts: int) -> list[Stretch]:
         bounds = np.linspace(0, len(self.words), min(parts, len(self.words)) + 1).astype(int)
         return [Stretch(self.row, self.words[start:end]) for start, end in pairwise(bounds)]
 

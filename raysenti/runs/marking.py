@@ -26,7 +26,7 @@ class Marked:
     """The most confident, with their texts."""
 
     @classmethod
-    def of(cls, answers: pa.Table, truth: pa.ChunkedArray, batches: Iterable[pa.Table]) -> "Marked":
+    def of(cls, answers: pa.Table, truth: pa.ChunkedArray, batches: Iterable[pa.Table]) -> Marked:
         """`batches` hold the KEYS and TEXTS of the same rows."""
         wrong = np.flatnonzero(pc.not_equal(answers["prediction"], truth))
         worst = wrong[np.argsort(-answers["confidence"].to_numpy()[wrong], kind="stable")[:MOST_MISTAKES]]
@@ -40,7 +40,7 @@ class Marked:
         return cls(predictions, mistakes.sort_by([("confidence", "descending")]))
 
     @classmethod
-    def load(cls, folder: Path) -> "Marked":
+    def load(cls, folder: Path) -> Marked:
         return cls(pq.read_table(folder / PREDICTIONS_FILE), pq.read_table(folder / MISTAKES_FILE))
 
     def save(self, folder: Path) -> None:

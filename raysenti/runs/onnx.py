@@ -16,6 +16,7 @@ from raysenti.mapping import map_here
 from raysenti.models.base import Scorer
 from raysenti.text.ragged import Ragged
 
+ONNX_FILE = "model.onnx"
 INPUTS = ["input_ids", "attention_mask"]
 
 
@@ -72,6 +73,8 @@ def onnx_scorer(model: bytes | Path) -> Scorer:
     """One review at a time on each core. In a batch, int8's scale would make a review's answer depend on the others."""
     options = runtime().SessionOptions()
     options.intra_op_num_threads = 1
+    # The fused kernel takes five times as long as the addition and the norm apart.
+    options.add_session_config_entry("optimization.disable_specified_optimizers", "SkipLayerNormFusion")
     session, turn = runtime().InferenceSession(model, options, ["CPUExecutionProvider"]), threading.Lock()
     classes = session.get_outputs()[0].shape[1]
 

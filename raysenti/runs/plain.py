@@ -10,10 +10,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from raysenti.calibration import calibrated
 from raysenti.inference import loaded_network
 from raysenti.models.hub import quietly
-from raysenti.runs.onnx import INPUTS, runtime, write_onnx
+from raysenti.runs.onnx import INPUTS, ONNX_FILE, runtime, write_onnx
 from raysenti.runs.run import Run
-
-ONNX_FILE = "model.onnx"
 
 
 def write_plain(run: Run, max_length: int, folder: Path) -> None:

@@ -39,7 +39,7 @@ _BUILDING = threading.Lock()
 class Front(NamedTuple):
     """The quick model ahead of a cascade's encoder."""
 
-    run: "Run"
+    run: Run
     gate: Gate
 
 
@@ -56,7 +56,7 @@ class Run:
     """A copy of the encoder as ONNX, which was found to answer alike."""
 
     @classmethod
-    def load(cls, folder: Path, exact: bool = False) -> "Run":
+    def load(cls, folder: Path, exact: bool = False) -> Run:
         kind = kind_at(folder)
         manifest = kind.read(folder)
         try:
@@ -122,11 +122,12 @@ class Run:
         if not self.front:
             return self._logits(texts) / self.temperature, None
         quick, gate = self.front.run.logits(reviews), self.front.gate
-        logits = gate.joined(quick, lambda is_asked: self._logits(texts.filter(is_asked)))
-        return logits / self.temperature, gate.is_unsure(quick)
+        is_asked = gate.is_unsure(quick)
+        logits = gate.joined(quick, is_asked, self._logits(texts.filter(is_asked))) if is_asked.any() else quick
+        return logits / self.temperature, is_asked
 
     def raw_logits(self, tokens: Ragged) -> np.ndarray:
-        with _BUILDING:  # since Python 3.12, each thread would otherwise build its own
+        with _BUILDING:  # each thread would otherwise build its own
             score = self._scorer
         return score(tokens).astype(np.float64)
 
@@ -152,7 +153,7 @@ class Run:
         return Run, tuple(getattr(self, field.name) for field in fields(self))
 
     @classmethod
-    def _of(cls, stored: Json, folder: Path, weights: Weights) -> "Run":
+    def _of(cls, stored: Json, folder: Path, weights: Weights) -> Run:
         model = model_class(stored["model"]).from_recipe("default", stored["settings"])
         parts = model.load_tokenizer(folder), weights, stored["labels"], stored["temperature"]
         return cls(stored["model"], model, *parts)

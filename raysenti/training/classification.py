@@ -9,7 +9,7 @@ from torch import nn
 from raysenti.batches import epoch_batches
 from raysenti.calibration import calibrated, fit_temperature
 from raysenti.inference import logits_of
-from raysenti.metrics import log_loss
+from raysenti.metrics import class_weights, log_loss
 from raysenti.models.base import Model
 from raysenti.models.network import Inputs
 from raysenti.training.examples import Examples
@@ -21,9 +21,7 @@ class Classification:
         self.examples, self.team, self.rows = examples, team, examples.rows["train"]
         self.network = model.network(examples.tokenizer, examples.classes).to(team.device)
         self.lengths = self.network.lengths(examples.tokens)
-        sizes = np.bincount(examples.labels[self.rows], minlength=examples.classes)
-        weights = sizes**-model.balance
-        self.class_weights = self.network.tensor(weights / np.average(weights, weights=sizes)).float()
+        self.class_weights = self.network.tensor(class_weights(examples.class_sizes, model.balance)).float()
         self.rows_to_score = len(examples.rows["dev"]) * min(2, model.epochs) + len(examples.rows["test"])
         self.assessed: np.ndarray | None = None
 
@@ -51,7 +49,7 @@ class Classification:
     def assess(self) -> dict[str, float]:
         """The loss is taken after calibration, which undoes the overconfidence that late epochs bring."""
         self.assessed = self._logits("dev")
-        logits, labels = self.assessed, self.examples.labels[self.examples.rows["dev"]]
+        logits, labels = self.assessed, self.examples.labels_of("dev")
         probabilities = calibrated(logits, fit_temperature(logits, labels))
         accuracy = float((logits.argmax(axis=1) == labels).mean())
         return {"dev_loss": log_loss(probabilities, labels), "dev_accuracy": accuracy}

@@ -1,5 +1,6 @@
 """What is trained on. A tokenised corpus is written once, and then memory-mapped by whoever trains on it."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
@@ -25,6 +26,14 @@ class Examples:
     classes: int
     pretrained: Weights = field(default_factory=dict)
 
+    def labels_of(self, split: str) -> np.ndarray:
+        return self.labels[self.rows[split]]
+
+    @property
+    def class_sizes(self) -> np.ndarray:
+        """In train."""
+        return np.bincount(self.labels_of("train"), minlength=self.classes)
+
 
 @dataclass(frozen=True)
 class Links:
@@ -45,7 +54,9 @@ def tokenise(batches: Iterable[pa.Table], tokenizer: Tokenizer, mapper: Mapper, 
             cache.write(tokens.values.data)
             lengths.append(tokens.lengths)
         cache.write(bytes(4))  # an empty file cannot be mapped
-    return Ragged.from_lengths(np.asarray(np.memmap(file, np.int32, "r"))[:-1], np.concatenate(lengths))
+    # Windows cannot delete a file that is mapped.
+    ids = np.fromfile(file, np.int32) if sys.platform == "win32" else np.asarray(np.memmap(file, np.int32, "r"))
+    return Ragged.from_lengths(ids[:-1], np.concatenate(lengths))
 
 
 def _encoded(batch: pa.Table, tokenizer: Tokenizer) -> pa.Table:

@@ -27,7 +27,7 @@ def fit(job: Job, examples: Examples | Links) -> Generator[Event]:
     try:
         yield from _fit(job, examples, team)
     except (MemoryError, RuntimeError) as error:
-        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error)
+        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error)
         if team.size > 1 or not is_memory:  # only a failure ends the other workers' wait
             raise
         raise UserError(

@@ -1,7 +1,7 @@
 """What goes to the workers, and what comes back."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,9 @@ CHECKPOINT_SUFFIX, CHECKPOINT_EVERY_SECONDS = ".pt", 30.0
 LOOKS = 9
 """A trial is scored on dev this many times, at even steps."""
 
-Trained = TypeVar("Trained", bound=Settings)
-
 
 @dataclass(frozen=True)
-class Job(Generic[Trained]):
+class Job[Trained: Settings]:
     model: Trained
     seed: int = 0
     deadline: float | None = None

@@ -69,7 +69,8 @@ class Loop:
                 self.checkpoints.save_if_due(pace.elapsed, epoch_ended=False)
             if pace.elapsed - reported_at > REPORT_EVERY_SECONDS:
                 reported_at = pace.elapsed
-                yield f"{name}: {number / len(batches):.0%}, loss {history.loss / history.rows:.4f}"
+                clock = f", {pace.time_used:.0%} of the time gone" if self.job.deadline else ""
+                yield f"{name}: {number / len(batches):.0%}, loss {history.loss / history.rows:.4f}{clock}"
                 yield from self._forecast()
 
     def _forecast(self) -> Iterator[str]:

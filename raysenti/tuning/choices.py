@@ -7,13 +7,14 @@ from typing import NamedTuple
 from raysenti.progress import duration
 from raysenti.storage import Json
 
-SECONDS_WORTH_A_NETWORK = 90
 ROWS_WORTH_BILSTM, BILSTM_SHARE = 10_000, 0.2
-BILSTM_FLOPS_A_TOKEN = 1e6
-"""Counting the time that its small kernels waste."""
+BILSTM_COST = 3.5
+"""Its whole step, in passes of a bare LSTM."""
 SHARE_OF_PEAK = {"cpu": 0.75, "gpu": 0.2}
 OVERHEAD_SECONDS = 30
 """Loading an encoder, tokenising and saving."""
+ROWS_A_GPU, FEWEST_STEPS = 16, 500
+"""Workers share a batch, so it grows with the GPUs for as long as an epoch keeps this many steps."""
 
 
 class Rung(NamedTuple):
@@ -38,7 +39,8 @@ LADDER = [
 @dataclass(frozen=True)
 class Means:
     flops: float
-    """A second, over all workers."""
+    lstm_tokens: float
+    """Both are a second, over all workers."""
     gpus: int
     seconds: float
 
@@ -59,9 +61,7 @@ def choices(rows: int, tokens: float, means: Means) -> list[Choice]:
     """`tokens` is the mean of a review. There is always `ngram`, and then whatever else the time allows.
     Each encoder after the first is a reserve, in case those before it cannot be had."""
     chosen, left = [NGRAM], means.seconds
-    if left < SECONDS_WORTH_A_NETWORK:
-        return chosen
-    needed = OVERHEAD_SECONDS + 2 * rows * min(tokens, 500) * BILSTM_FLOPS_A_TOKEN / means.flops
+    needed = OVERHEAD_SECONDS + 2 * rows * min(tokens, 500) * BILSTM_COST / means.lstm_tokens
     encoders = list(_encoders(rows, tokens, means, left))
     if rows >= ROWS_WORTH_BILSTM and not means.gpus and needed < left * (BILSTM_SHARE if encoders else 1):
         why = f"It can read all {rows:,} reviews twice in about {duration(needed)}."
@@ -78,6 +78,8 @@ def _encoders(rows: int, tokens: float, means: Means, seconds: float) -> Iterato
         if affordable >= min(rung.fewest_rows, 2 * rows):
             settings = {"encoder": rung.encoder, "freeze": rung.freeze, "max_length": rung.max_length}
             settings |= {"epochs": 1} if affordable < rows else {}
+            if means.gpus > 1:
+                settings["batch_size"] = ROWS_A_GPU * max(1, min(means.gpus, rows // (ROWS_A_GPU * FEWEST_STEPS)))
             reach = f"about {affordable:,} of the" if affordable < rows else "all"
             why = f"It is the strongest encoder that can learn enough in the time, from {reach} {rows:,} reviews."
             yield Choice("bert" if means.gpus else "cascade", settings, None, why)

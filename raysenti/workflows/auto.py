@@ -18,18 +18,19 @@ from raysenti.progress import say
 from raysenti.runs.run import METRICS_FILE, RUN
 from raysenti.storage import Json, write_json
 from raysenti.training.job import CHECKPOINT_SUFFIX, Job
-from raysenti.tuning.choices import NGRAM, SECONDS_WORTH_A_NETWORK, Choice, Means, choices
+from raysenti.tuning.choices import NGRAM, Choice, Means, choices
 from raysenti.workflows.budget import seconds_in
+from raysenti.workflows.data import Data
 from raysenti.workflows.encoding import encoded
-from raysenti.workflows.evaluate import answers_in, scored_rows
 from raysenti.workflows.finishing import Finished
 from raysenti.workflows.making import making
 from raysenti.workflows.material import Material
 from raysenti.workflows.placement import Placement
-from raysenti.workflows.prepare import Data
 from raysenti.workflows.report import report_in
+from raysenti.workflows.scoring import answers_in, scored_rows
 from raysenti.workflows.workers import capacity_of, fit_on, plan_workers, require_trainable
 
+SECONDS_WORTH_A_NETWORK = 90
 CHARACTERS_A_TOKEN = 4.4
 LEAST_GAIN = 0.01
 """Of the dev loss, for a slower model to win. A cascade gains a little from being fitted on dev, whatever it adds."""
@@ -111,18 +112,19 @@ def _measured(placement: Placement, end: float) -> Means:
     capacity = capacity_of(placement)
     workers = 1 if placement.choice is False else capacity.workers(None, gains=True)
     if placement.is_local:
-        flops = _flops(None)["flops"][0].as_py() * (workers if capacity.gpus else 1)
+        measured, times = _speeds(None), workers if capacity.gpus else 1
     else:
-        (measured,) = placement.mapper(wants_gpu=True)(_flops, [pa.table({"any": [0]})])
-        flops = measured["flops"][0].as_py() * workers * capacity.cpus_for_each(workers)
+        (measured,) = placement.mapper(wants_gpu=True)(_speeds, [pa.table({"any": [0]})])
+        times = workers * capacity.cpus_for_each(workers)
+    flops, lstm_tokens = (column[0].as_py() * times for column in measured.columns)
     say(f"The {'GPUs' if capacity.gpus else 'CPUs'} here multiply matrices at {flops / 1e9:,.0f} GFLOP/s.")
-    return Means(flops, capacity.gpus, end - time.time())
+    return Means(flops, lstm_tokens, capacity.gpus, end - time.time())
 
 
-def _flops(_: pa.Table | None) -> pa.Table:
-    from raysenti.training.speed import flops_a_second
+def _speeds(_: pa.Table | None) -> pa.Table:
+    from raysenti.training.speed import flops_a_second, lstm_tokens_a_second
 
-    return pa.table({"flops": [flops_a_second()]})
+    return pa.table({"flops": [flops_a_second()], "lstm_tokens": [lstm_tokens_a_second()]})
 
 
 def _trained(
@@ -140,7 +142,7 @@ def _trained(
     config = model_class(choice.model).from_recipe("default", choice.settings)
     require_trainable(config, None, placement)
     config = config.sized_for(rows, seconds)
-    ready = encoded(material, config, seed, placement, work, (best.run, best.encoded.examples) if best else None)
+    ready = encoded(material, config, seed, placement, work, (best.run, best.logits) if best else None)
     deadline = None if choice.model == "ngram" else until - config.seconds_to_finish()
     job = Job(config, seed, deadline, checkpoint)
     fitted = fit_on(plan_workers(None, config, rows, seconds, placement), job, ready.examples, work)

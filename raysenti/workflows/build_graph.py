@@ -29,10 +29,10 @@ from raysenti.progress import counted, say
 from raysenti.storage import Json
 from raysenti.training.examples import Links
 from raysenti.training.job import CHECKPOINT_SUFFIX, Job
+from raysenti.workflows.data import Data
 from raysenti.workflows.making import making
 from raysenti.workflows.parsing import parse
 from raysenti.workflows.placement import Placement
-from raysenti.workflows.prepare import Data
 from raysenti.workflows.workers import fit_on, plan_workers
 
 TRAIN = pc.field("split") == "train"

@@ -17,7 +17,7 @@ from raysenti.progress import say
 from raysenti.runs.run import Run
 from raysenti.training.examples import Examples
 from raysenti.training.job import Job
-from raysenti.workflows.cascade import FirstStage
+from raysenti.workflows.cascade import FirstStage, Logits
 from raysenti.workflows.material import Material
 from raysenti.workflows.parsing import parse
 from raysenti.workflows.placement import Placement
@@ -37,9 +37,9 @@ def encoded(
     seed: int,
     placement: Placement,
     work: Location,
-    front: tuple[Run, Examples] | None = None,
+    front: tuple[Run, Logits] | None = None,
 ) -> Encoded:
-    """A cascade is given the `front` and what that was trained on, or else trains an `ngram` for it."""
+    """A cascade is given the `front` and its logits, or else trains an `ngram` for it."""
     tokens = Path(tempfile.mkdtemp(dir=placement.scratch), "tokens")
     if isinstance(model, KgFusion):
         with_graph = _with_graph(material, model, seed, placement, work)
@@ -47,16 +47,17 @@ def encoded(
     examples = material.encode(model, placement.mapper(), tokens)
     if not isinstance(model, Cascade):
         return Encoded(material, examples)
-    first = FirstStage.of(*front or _ngram(material, model.summary, seed, placement, work), model.sure)
+    run, logits = front or _ngram(material, model.summary, seed, placement, work)
+    first = FirstStage.of(run, logits, examples.labels_of("dev"), model.sure)
     return Encoded(material, first.narrowed(examples), first)
 
 
-def _ngram(material: Material, summary: bool, seed: int, placement: Placement, work: Location) -> tuple[Run, Examples]:
+def _ngram(material: Material, summary: bool, seed: int, placement: Placement, work: Location) -> tuple[Run, Logits]:
     say("Training the ngram in front")
     model = Ngram(summary=summary).sized_for(len(material.rows["train"]))
     examples = encoded(material, model, seed, placement, work).examples
-    weights = fit_on(None, Job(model, seed), examples, work).weights
-    return Run("ngram", model, examples.tokenizer, weights, material.classes, temperature=1), examples
+    fitted = fit_on(None, Job(model, seed), examples, work)
+    return Run("ngram", model, examples.tokenizer, fitted.weights, material.classes, temperature=1), fitted.logits
 
 
 def _with_graph(material: Material, model: KgFusion, seed: int, placement: Placement, work: Location) -> KgFusion:

@@ -31,7 +31,7 @@ def checked_fast_path(run: Run, examples: Examples, dev_logits: np.ndarray, shar
         cause = str(error).strip().partition("\n")[0]
         say(f"This encoder has no int8 copy: {cause}")
         return None, {"kept": False, "error": cause}
-    original = calibrated(dev_logits[sample], fit_temperature(dev_logits, examples.labels[dev]))
+    original = calibrated(dev_logits[sample], fit_temperature(dev_logits, examples.labels_of("dev")))
     loss = share * float((original.max(axis=1) - original[np.arange(len(sample)), answers]).mean())
     check = {"rows": len(sample), "agreement": float((answers == original.argmax(axis=1)).mean()), "loss": loss}
     if loss > MOST_LOSS:

@@ -25,7 +25,9 @@ class Finished:
     def __init__(self, name: str, model: Model, encoded: Encoded, fitted: Fitted) -> None:
         self.encoded, self.fitted = encoded, fitted
         material, first = encoded.material, encoded.first_stage
-        front, self.logits = first.joined(fitted.logits) if first else (None, fitted.logits)
+        front, self.logits = (
+            first.joined(encoded.examples, fitted.logits, model.balance) if first else (None, fitted.logits)
+        )
         dev = material.keys.take(material.rows["dev"])
         temperature = fit_temperature(self.logits["dev"], class_numbers(dev, material.classes))
         model = model.model_copy(update={"batch_size": fitted.batch_size})

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from raysenti.calibration import calibrated
 from raysenti.corpus.by_film import FilmReviews, by_film
-from raysenti.corpus.files import Sources, find_files, identity
+from raysenti.corpus.files import Sources, identity
 from raysenti.corpus.options import DatedOptions
 from raysenti.errors import validated
 from raysenti.graph.extractor import Extractor
@@ -28,13 +28,12 @@ from raysenti.runs.run import Run
 from raysenti.runs.writers import write_csv
 from raysenti.storage import Json
 from raysenti.workflows.budget import seconds_in
-from raysenti.workflows.evaluate import BYTES_A_ROW
+from raysenti.workflows.data import input_files, read
 from raysenti.workflows.loading import run_folder, run_identity
 from raysenti.workflows.output_file import OutputFile, page_at
 from raysenti.workflows.parsing import REVIEWS_WORTH_RAY
 from raysenti.workflows.placement import placed
-from raysenti.workflows.predict import scoring_mapper
-from raysenti.workflows.prepare import read
+from raysenti.workflows.scoring import BYTES_A_ROW, scoring_mapper
 from raysenti.workspace import replacing
 
 TABLES = ("films", "aspects", "trend", "mentions")
@@ -59,7 +58,7 @@ def insights(
     started, seconds = time.time(), seconds_in(budget)
     page, chosen, aspects = page_at(out), validated(DatedOptions, options), Ontology.read(ontology)
     tables = {name: page.parent / f"{page.name.rpartition('.')[0]}-{name}.csv" for name in TABLES}
-    files, folder = find_files(sources, page, *tables.values()), run_folder(model)
+    files, folder = input_files(sources, page, *tables.values()), run_folder(model)
     request: Json = {"run": run_identity(folder), "input": identity(files), "budget": seconds} | chosen.model_dump()
     request["ontology"] = ontology and hashlib.sha256(Location.of(ontology).read()).hexdigest()[:8]
     outputs = {place: OutputFile(place, request) for place in (*tables.values(), page)}
@@ -76,7 +75,9 @@ def insights(
         size = rows * BYTES_A_ROW if has_time else 0
         mapper = scoring_mapper(run, size, False, placement) if run.model.is_heavy else map_here
         probabilities = _probabilities(reviews, run, mapper, time.time() + (end - time.time()) * SHARE_FOR_SCORING)
-        mapper = placement.mapper(has_time and rows > REVIEWS_WORTH_RAY, actors=True)
+        # Threads would parse in turn anyway, and at the deadline all that they had read ahead would be waited for.
+        is_on_ray = has_time and placement.use_ray(gains=rows > REVIEWS_WORTH_RAY)
+        mapper = placement.mapper(actors=True) if is_on_ray else map
         is_parsed, mentions = _mentions(
             reviews, partial(_mentioned, extractor=extractor, ontology=aspects), mapper, end
         )

@@ -24,7 +24,7 @@ class Material:
         self.rows = {split: np.flatnonzero(pc.equal(self.keys["split"], split)) for split in SPLITS}
         self._require_trainable()
 
-    def for_choosing(self, most_dev_rows: int | None) -> "Material":
+    def for_choosing(self, most_dev_rows: int | None) -> Material:
         """Without the test rows, and with a fixed sample of dev."""
         hidden, dev = copy(self), np.random.default_rng(0).permutation(self.rows["dev"])[:most_dev_rows]
         hidden.rows = self.rows | {"dev": np.sort(dev), "test": self.rows["test"][:0]}

@@ -31,7 +31,9 @@ class Placement:
         self.choice = True if ray is None and (self.address or is_running) else ray
         self.is_local = not (self.address or is_running)
         self.on_ray, self.dashboard = False, dashboard
-        self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="raysenti-")))
+        self.scratch = Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="raysenti-", ignore_cleanup_errors=True))
+        )
         self._stack = stack
 
     def use_ray(self, gains: bool) -> bool:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from raysenti.corpus.columns import FILE, LINE, ORIGIN, PROBLEM, Columns, simplified
-from raysenti.corpus.files import Sources, find_files, identity
+from raysenti.corpus.files import Sources, identity
 from raysenti.corpus.options import ReadOptions
 from raysenti.corpus.reviews import cleaner, texts_of
 from raysenti.corpus.schemas import conformed, merged_schema, side_by_side
@@ -22,12 +22,12 @@ from raysenti.progress import counted, say
 from raysenti.runs.run import Run
 from raysenti.runs.writers import json_rows, writer_for
 from raysenti.storage import Json
+from raysenti.workflows.data import input_files
 from raysenti.workflows.loading import run_folder, run_identity
 from raysenti.workflows.output_file import OutputFile
-from raysenti.workflows.placement import Placement, has_many_pages, placed, within_reach
+from raysenti.workflows.placement import has_many_pages, placed, within_reach
+from raysenti.workflows.scoring import scoring_mapper
 from raysenti.workspace import replacing
-
-BYTES_WORTH_RAY = 150 << 20
 
 
 def predict(
@@ -45,7 +45,7 @@ def predict(
     """Write predictions to `out`, or without it return them. The options are those of `ReadOptions`."""
     chosen, path = validated(ReadOptions, options), Location.of(out) if out else None
     write = writer_for(Path(path.name)) if path else None
-    files, folder = find_files(sources, path), run_folder(model)
+    files, folder = input_files(sources, path), run_folder(model)
     run = Run.load(folder, exact)
     if path:
         request: Json = {"run": run_identity(folder), "input": identity(files), "exact": exact}
@@ -71,12 +71,6 @@ def predict(
         with replacing(output.path) as partial_file:
             write(tables, schema, partial_file)
     return output.record({"model": run.name, **tally.report(), "out": str(path)})
-
-
-def scoring_mapper(run: Run, size: int, many_pages: bool, placement: Placement) -> Mapper:
-    """A model that scores from arrays keeps every core busy from threads, so Ray would only slow it."""
-    is_heavy = run.model.is_heavy
-    return placement.mapper(many_pages or (is_heavy and size > BYTES_WORTH_RAY), wants_gpu=is_heavy)
 
 
 class Tally:

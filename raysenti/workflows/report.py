@@ -19,22 +19,24 @@ from raysenti.location import Location, PathLike
 from raysenti.progress import say, tallied
 from raysenti.reporting.comparison import Entry, answer, comparisons
 from raysenti.runs.marking import MISTAKES_FILE, PREDICTIONS_FILE, Marked
+from raysenti.runs.onnx import ONNX_FILE
 from raysenti.runs.run import EXPORT, METRICS_FILE, SEEN_FILE, Run, kind_at
 from raysenti.runs.scores import scores
 from raysenti.runs.speed import reviews_a_second
 from raysenti.storage import Json
 from raysenti.text.markup import normalised
 from raysenti.tuning.sweep import SWEEP
-from raysenti.workflows.evaluate import HeldOut, answers_in
+from raysenti.workflows.data import Data
+from raysenti.workflows.held_out import HeldOut
 from raysenti.workflows.loading import run_folder, run_identity
 from raysenti.workflows.output_file import OutputFile, page_at
 from raysenti.workflows.placement import placed
-from raysenti.workflows.prepare import Data
+from raysenti.workflows.scoring import answers_in
 
 FILE = "report.html"
 SECONDS_TO_EXPLAIN = 20
 SMALLEST_PROBABILITY = 1e-300
-NOT_FOR_PREDICTING = {PREDICTIONS_FILE, MISTAKES_FILE, SEEN_FILE, METRICS_FILE, "model.onnx"}
+NOT_FOR_PREDICTING = {PREDICTIONS_FILE, MISTAKES_FILE, SEEN_FILE, METRICS_FILE, ONNX_FILE}
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Stored:
     manifest: Json
 
     @classmethod
-    def at(cls, model: PathLike) -> "Stored":
+    def at(cls, model: PathLike) -> Stored:
         folder = run_folder(model)
         return cls(Location.of(model), folder, kind_at(folder).finished_manifest(Location.of(folder)))
 
@@ -109,17 +111,14 @@ def report_in(folder: Location, runs: Sources, overwrite: bool) -> Json:
 
 
 def _named(runs: Sequence[str]) -> dict[str, Stored]:
-    """Each once, by as few of the last parts of its path as tell them apart."""
+    """Each once, by as few of the last parts of its path as tell them all apart."""
     distinct = {each.folder.resolve(): each for each in map(Stored.at, runs)}.values()
     if not distinct:
         raise UserError("No run was given. Name the folder of a run or a sweep.")
     paths = [each.place.resolved().uri.split("/") for each in distinct]
 
-    def name(path: list[str]) -> str:
-        ends = (path[-parts:] for parts in range(1, len(path) + 1))
-        return "/".join(next((end for end in ends if sum(other[-len(end) :] == end for other in paths) == 1), path))
-
-    return dict(zip(map(name, paths), distinct, strict=True))
+    namings = (["/".join(path[-parts:]) for path in paths] for parts in range(1, max(map(len, paths)) + 1))
+    return dict(zip(max(namings, key=lambda names: len(set(names))), distinct, strict=True))
 
 
 def _entry(name: str, stored: Stored, held_out: HeldOut | None) -> Entry:

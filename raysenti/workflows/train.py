@@ -14,11 +14,11 @@ from raysenti.runs.run import METRICS_FILE, RUN
 from raysenti.storage import Json
 from raysenti.training.job import CHECKPOINT_EVERY_SECONDS, CHECKPOINT_SUFFIX, Job
 from raysenti.workflows.budget import seconds_in
+from raysenti.workflows.data import Data
 from raysenti.workflows.encoding import encoded
 from raysenti.workflows.finishing import save_run
 from raysenti.workflows.making import making
 from raysenti.workflows.material import Material
-from raysenti.workflows.prepare import Data
 from raysenti.workflows.workers import fit_on, plan_workers, require_trainable
 
 

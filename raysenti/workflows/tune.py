@@ -1,7 +1,6 @@
 """Tokenise once, try settings, and score the one that dev picks."""
 
 import math
-import shlex
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,7 +12,7 @@ from raysenti.corpus.options import CorpusOptions
 from raysenti.errors import UserError, unknown, validated
 from raysenti.location import Location, PathLike
 from raysenti.models import DEFAULT_MODEL, model_class
-from raysenti.progress import say
+from raysenti.progress import as_typed, say
 from raysenti.runs.run import RUN
 from raysenti.storage import Json
 from raysenti.training.job import Job
@@ -22,11 +21,11 @@ from raysenti.tuning.search import Limits, Search, checkpoint_of
 from raysenti.tuning.space import Space, Values
 from raysenti.tuning.sweep import BEST_RUN, SWEEP, Sweep, Trial
 from raysenti.workflows.budget import seconds_in
+from raysenti.workflows.data import Data
 from raysenti.workflows.encoding import encoded
 from raysenti.workflows.finishing import save_run
 from raysenti.workflows.material import Material
 from raysenti.workflows.placement import placed
-from raysenti.workflows.prepare import Data
 from raysenti.workflows.resuming import resumable
 from raysenti.workflows.workers import fit_on, require_trainable, require_workers
 from raysenti.workspace import workspace
@@ -97,7 +96,7 @@ def tune(
         sweep, plan = Sweep(out, request), Plan(workers or 1, 1, use_gpu=cluster_capacity().gpus > 0)
         kept = sum(trial.status != "running" for trial in sweep.trials)
         say(f"Tuning {model} over {', '.join(searched.distributions)}" + f", after {kept} earlier trials" * (kept > 0))
-        say(f"To watch the curves: {shlex.join(['raysenti', 'dashboard', str(out)])}")
+        say(f"To watch the curves: {as_typed('raysenti', 'dashboard', str(out))}")
         limits = Limits(most_trials, started, deadline)
         under_way = Search(sweep, Sampler(searched, method, chosen.seed, sweep.trials), limits, checkpoints)
         run_trials(under_way, job_of, {key: each.examples for key, each in tokens.items()}, plan, early_stop, work)

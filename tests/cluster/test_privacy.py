@@ -104,7 +104,7 @@ def test_a_sweep_and_its_dashboard_are_as_private_and_ctrl_c_says_how_to_resume(
 
     terminal = command.log.read_text()
     assert (command.process.returncode, outside[1]) == (130, []), terminal
-    assert all(map(is_loopback, command.addresses)), command.addresses
+    assert command.addresses and all(map(is_loopback, command.addresses)), command.addresses
     assert not command.left_behind()
     assert "Ray's dashboard is at http://127.0.0.1:" in terminal
     assert {line.split()[0] for line in terminal.splitlines() if line} == {

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from commands import start, wait_for
-from samples import prepared, reviews, write, write_pages
+from samples import prepared, reviews, sentences, write, write_pages
 
 import raysenti
 from raysenti import UserError
@@ -164,6 +164,27 @@ def test_an_archive_member_never_lands_outside_its_folder(tmp_path):
     assert not outside.exists()
 
 
+def test_an_archive_whose_files_would_replace_each_other_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.csv", "text,label\nFine,positive\n")
+        archive.writestr("/a.csv", "text,label\nDull,negative\n")
+    with pytest.raises(UserError, match="cannot tell apart"):
+        raysenti.prepare(tmp_path / "a.zip", tmp_path / "corpus")
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA, zipfile.ZIP_ZSTANDARD])
+def test_a_damaged_archive_is_named_however_it_was_packed(method, tmp_path):
+    file = tmp_path / "a.zip"
+    with zipfile.ZipFile(file, "w", method) as archive:
+        archive.writestr("a.csv", "text,rating\n" + "".join(f"Fine {number},9\n" for number in range(500)))
+    assert len(texts(file, tmp_path)) == 500
+
+    whole = file.read_bytes()
+    file.write_bytes(whole[:45] + bytes(45) + whole[90:])
+    with pytest.raises(UserError, match=r"a\.zip cannot be unpacked"):
+        raysenti.prepare(file, tmp_path / "other")
+
+
 def test_an_archive_that_unpacks_past_the_limit_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.csv", bytes(260 << 20))
@@ -205,6 +226,17 @@ def test_partition_folders_supply_their_columns(tmp_path):
 def test_a_stray_quote_in_one_file_of_many_keeps_the_rows_before_it(tmp_path):
     with write(tmp_path / "in" / "a.csv", reviews(50)).open("a") as stream:
         stream.write('x,y,"Jaws" is, great,9\n')
+    with pytest.raises(UserError, match="line 52"):  # it is still most of the input
+        prepared(tmp_path / "in", tmp_path / "corpus")
+    write(tmp_path / "in" / "b.csv", reviews(2000, seed=1))
     audit, _ = prepared(tmp_path / "in", tmp_path / "corpus")
-    assert (audit["rows"], audit["skipped"]) == (50, {"unreadable": 1})
+    assert (audit["rows"], audit["skipped"]) == (2050, {"unreadable": 1})
     assert "line 52" in audit["unreadable"][0]["detail"]
+
+
+def test_what_was_made_from_a_folder_and_left_in_it_is_not_read_as_reviews(graph, run, tmp_path):
+    write(tmp_path / "reviews.csv", sentences(30))
+    shutil.copytree(graph, tmp_path / "graph")
+    raysenti.insights(run, tmp_path, tmp_path / "insights.html")
+    raysenti.report([run], tmp_path / "report.html")
+    assert raysenti.predict(run, tmp_path)["rows"] == raysenti.prepare(tmp_path, tmp_path / "corpus")["read"] == 30

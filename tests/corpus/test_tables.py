@@ -165,6 +165,13 @@ def test_another_encoding_is_asked_for_and_never_garbled(tmp_path):
     assert essentials(file, encoding="cp1251")[0][1] == "Отличный фильм"
 
 
+@pytest.mark.parametrize("text", ["I didn’t mind", "Amélie is fine"])
+def test_utf_8_with_a_stray_byte_is_not_garbled(tmp_path, text):
+    (tmp_path / "a.csv").write_bytes(f"text,rating\n{text},9\n".encode() + b"Caf\xe9,2\n")
+    with pytest.raises(UserError, match="encoding is unclear"):
+        essentials(tmp_path / "a.csv")
+
+
 @given(
     st.lists(st.text(' ,;\t"\n\\ab\x85é', max_size=12), min_size=1, max_size=8),
     st.sampled_from(",;\t|"),

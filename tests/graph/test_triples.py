@@ -77,4 +77,4 @@ import spacy; spacy.util.is_package = lambda name: False
 from raysenti.graph.pipeline import find_pipeline; find_pipeline(None)"""
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     assert "Downloading" in said
-    assert "-m spacy download en_core_web_sm`, or give a model's folder" in said
+    assert "-m spacy download en_core_web_sm`, or name a model's folder" in said

@@ -7,6 +7,7 @@ import pytest
 from samples import OPINIONS, corpus_rows, small, write
 
 import raysenti
+from raysenti.calibration import calibrated
 from raysenti.runs.gate import fit_gate
 from raysenti.runs.run import Run
 
@@ -61,6 +62,19 @@ def test_the_gate_follows_what_the_encoder_adds():
     quick, truth = np.column_stack([np.zeros(4000), margins]), np.eye(2)[labels]
     is_hard = abs(margins) < 1
 
-    helped = fit_gate(quick, 3 * truth * is_hard[:, None], labels)
+    helped = fit_gate(quick, 3 * truth * is_hard[:, None], labels, np.bincount(labels), 0)
     assert helped.is_unsure(quick)[is_hard].mean() > 0.9 and helped.is_unsure(quick).mean() < 0.5
-    assert fit_gate(quick, random.normal(0, 3, (4000, 2)), labels).encoder_weight < 0.03
+    assert fit_gate(quick, random.normal(0, 3, (4000, 2)), labels, np.bincount(labels), 0).encoder_weight < 0.03
+
+
+def test_the_gate_gives_a_rare_class_its_share_and_more_with_balance():
+    random, shares = np.random.default_rng(0), np.array([0.45, 0.1, 0.45])
+    labels = random.choice(3, 6000, p=shares)
+    quick, slow = (np.eye(3)[labels] + random.normal(0, 1, (6000, 3)) + np.log(shares) for _ in range(2))
+
+    def share_of_the_rare(balance):
+        gate = fit_gate(quick, slow, labels, np.bincount(labels), balance)
+        return calibrated(gate.combined(quick, slow), 1)[:, 1].mean()
+
+    assert share_of_the_rare(0) == pytest.approx(0.1, abs=0.01)
+    assert share_of_the_rare(0.5) > 0.13

@@ -10,20 +10,21 @@ from samples import TINY_BERT, small
 import raysenti
 from raysenti.tuning import choices as choosing
 from raysenti.tuning.choices import Choice, Means, Rung, choices
+from raysenti.workflows.auto import LEAST_GAIN
 
-LAPTOP, HOUR = 160e9, 3600
+LAPTOP, HOUR = (160e9, 500e3), 3600
 
 
 @pytest.mark.parametrize(
     ("rows", "means", "expected"),
     [
-        (25_000, Means(LAPTOP, 0, 55), ["ngram"]),
-        (25_000, Means(LAPTOP, 0, 150), ["ngram", "bilstm"]),
-        (2_000, Means(LAPTOP, 0, 600), ["ngram", "cascade all-MiniLM-L6-v2 0"]),
-        (25_000, Means(LAPTOP, 0, HOUR), ["ngram", "bilstm", "cascade roberta-base 6"]),
-        (300, Means(LAPTOP, 0, HOUR), ["ngram", "cascade roberta-base 0"]),
-        (1_800_000, Means(LAPTOP, 0, HOUR), ["ngram", "cascade roberta-base 6"]),
-        (150_000, Means(4 * 600e12, 4, HOUR), ["ngram", "bert roberta-large 0"]),
+        (25_000, Means(*LAPTOP, 0, 55), ["ngram"]),
+        (25_000, Means(*LAPTOP, 0, 150), ["ngram", "bilstm"]),
+        (2_000, Means(*LAPTOP, 0, 600), ["ngram", "cascade all-MiniLM-L6-v2 0"]),
+        (25_000, Means(*LAPTOP, 0, HOUR), ["ngram", "bilstm", "cascade roberta-base 6"]),
+        (300, Means(*LAPTOP, 0, HOUR), ["ngram", "cascade roberta-base 0"]),
+        (1_800_000, Means(*LAPTOP, 0, HOUR), ["ngram", "cascade roberta-base 6"]),
+        (150_000, Means(4 * 600e12, 1e6, 4, HOUR), ["ngram", "bert roberta-large 0"]),
     ],
 )
 def test_the_choices_follow_the_time_the_speed_and_the_rows(rows, means, expected):
@@ -34,6 +35,16 @@ def test_the_choices_follow_the_time_the_speed_and_the_rows(rows, means, expecte
     chosen = choices(rows, 300, means)
     reserves = [choice for choice in chosen if "encoder" in choice.settings][1:]
     assert [named(choice) for choice in chosen if choice not in reserves] == expected
+
+
+def test_quick_matrices_do_not_shorten_the_time_for_bilstm():
+    plain, with_bfloat16 = (choices(100_000, 300, Means(flops, 500e3, 0, HOUR))[1] for flops in (160e9, 700e9))
+    assert (plain.model, plain.seconds) == ("bilstm", with_bfloat16.seconds)
+
+
+@pytest.mark.parametrize(("rows", "gpus", "size"), [(1_800_000, 8, 128), (25_000, 8, 48), (300, 8, 16)])
+def test_the_batch_grows_with_the_gpus_while_the_steps_are_enough(rows, gpus, size):
+    assert choices(rows, 300, Means(gpus * 600e12, 1e6, gpus, HOUR))[1].settings["batch_size"] == size
 
 
 def test_a_minute_gives_ngram_with_the_figures_of_train(corpus, run, tmp_path):
@@ -50,7 +61,7 @@ def test_the_best_on_dev_is_kept_and_a_missing_encoder_is_passed_over(corpus, tm
     report = raysenti.auto(corpus, tmp_path / "run", budget="10m")
     trained = [each for each in report["candidates"] if "error" not in each]
     assert ([each["model"] for each in trained], len(report["candidates"])) == (["ngram", "cascade"], 3)
-    assert report["dev"]["loss"] == min(each["dev_loss"] for each in trained)
+    assert report["dev"]["loss"] * (1 - LEAST_GAIN) <= min(each["dev_loss"] for each in trained)
     assert raysenti.evaluate(tmp_path / "run", corpus)["loss"] == pytest.approx(report["test"]["loss"])
 
 

@@ -100,6 +100,17 @@ def test_a_review_is_never_taken_for_a_header(run, tmp_path, name, header):
     assert [row[report["text_columns"][0]] for row in report["predictions"]] == lines
 
 
+def test_nor_is_a_first_sentence_with_the_name_of_a_column_in_it(run, tmp_path):
+    lines = ["Great plot, message, and acting.", "Dull", "Slow, long"]
+    for number, line in enumerate(lines):
+        (tmp_path / f"{number}.txt").write_text(line)
+    assert [row["text"] for row in raysenti.predict(run, tmp_path)["predictions"]] == lines
+    (tmp_path / "all.txt").write_text("\n".join(lines))
+    assert [row["text"] for row in raysenti.predict(run, tmp_path / "all.txt")["predictions"]] == lines
+    (tmp_path / "table.txt").write_text("text, notes\nSuperb, seen twice\n")
+    assert [row["text"] for row in raysenti.predict(run, tmp_path / "table.txt")["predictions"]] == ["Superb"]
+
+
 def test_a_blank_line_in_one_column_is_an_empty_review(run, tmp_path):
     (tmp_path / "a.csv").write_text("review\nsuperb\n\nawful\n\n")
     assert [row["review"] for row in raysenti.predict(run, tmp_path / "a.csv")["predictions"]] == [

@@ -62,6 +62,14 @@ def test_runs_with_other_test_rows_are_compared_only_on_common_ones(runs, tmp_pa
     assert [run["labels"] for run in found["runs"]] == [["negative", "positive"]] * 2
 
 
+def test_runs_that_share_a_name_are_all_named_with_their_folders(runs, tmp_path):
+    shutil.copytree(runs / "twin", tmp_path / "later/good")
+    (found,) = raysenti.report([runs / "good", runs / "twin", tmp_path / "later/good"], tmp_path / "x.html")[
+        "comparisons"
+    ]
+    assert {run["name"] for run in found["runs"]} == {f"{runs.name}/good", f"{runs.name}/twin", "later/good"}
+
+
 def test_a_page_is_done_once_and_replaces_only_its_own(runs, tmp_path):
     first = raysenti.report(runs / "good", tmp_path / "x.html")
     assert raysenti.report([runs / "good", f"{runs}/good/"], tmp_path / "x.html") == first

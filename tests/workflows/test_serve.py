@@ -48,7 +48,11 @@ def test_it_has_a_health_check_and_docs_and_listens_on_loopback_only(server):
     sockets = [
         each for child in psutil.Process(server.pid).children(recursive=True) for each in child.net_connections()
     ]
-    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    assert (
+        set()
+        < {each.laddr.ip for each in sockets if each.status == "LISTEN"}
+        <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    )
 
 
 @pytest.mark.parametrize(

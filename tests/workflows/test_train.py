@@ -154,3 +154,5 @@ def test_a_corpus_is_split_anew_when_asked(corpus, tmp_path):
 
 def test_lengths_of_time():
     assert [seconds_in(each) for each in ("90", "1h30m", "2 min", "1.5H", 45)] == [90, 5400, 120, 5400, 45]
+    with pytest.raises(UserError, match="1h30m"):
+        seconds_in("1h30")

@@ -12,7 +12,8 @@ from raysenti.errors import UserError
 
 BLOCK = 1 << 20
 # Read as Windows-1252, Cyrillic or Chinese is runs of accents, and Mac Roman puts these signs inside words.
-_NOT_WESTERN = re.compile("[\xa1-\xff]{4}|[a-z][‚ƒ„†‡ˆ‰Š‹ŒŽ]")
+# UTF-8 with one stray byte has the last two where its accents and its curly quotes were.
+_NOT_WESTERN = re.compile("[\xa1-\xff]{4}|[a-z][‚ƒ„†‡ˆ‰Š‹ŒŽ]|Ã[\xa0-\xbf]|â€")
 
 
 def text_of(data: bytes, encoding: str | None, is_html: bool = False) -> str:

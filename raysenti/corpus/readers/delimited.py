@@ -29,8 +29,8 @@ def read_delimited(file: File, options: ReadOptions) -> TableFile:
     encoding = encoding_of(file.uri, options.encoding)
     sample = list(islice(lines_of(file.uri, encoding), SAMPLE_LINES))
     separator, (header_line, titles) = _find_separator(sample, options)
-    if file.suffix == ".txt" and separator != "\t" and any(map(str.strip, sample[: header_line - 1])):
-        raise no_text_column([sample[0].strip()], options)  # prose, with commas
+    if file.suffix == ".txt" and separator != "\t" and _is_prose(sample, separator, (header_line, titles), options):
+        raise no_text_column([sample[0].strip()], options)
     dialect = {
         "delimiter": separator if len(titles) > 1 else NO_SEPARATOR,
         "skipinitialspace": sample[header_line - 1].count(f"{separator} ") == len(titles) - 1 > 0,
@@ -55,6 +55,17 @@ def _find_separator(lines: list[str], options: ReadOptions) -> tuple[str, Row]:
     if not headers:
         raise max(errors, key=lambda found: found[0])[1]
     return max(headers.items(), key=lambda found: (header_likeness(found[1][1], options), len(found[1][1])))
+
+
+def _is_prose(lines: list[str], separator: str, header: Row, options: ReadOptions) -> bool:
+    """A sentence with commas may hold a word such as "message", but rows of its width do not follow it."""
+    line, titles = header
+    if any(map(str.strip, lines[: line - 1])):
+        return True
+    if f"{separator} " not in lines[line - 1] or header_likeness(titles, options) == len(titles):
+        return False
+    below = filter(None, csv.reader(lines[line:], delimiter=separator, skipinitialspace=True))
+    return set(map(len, islice(below, HEADER_WITHIN_ROWS))) != {len(titles)}
 
 
 def _find_quoting(lines: list[str], dialect: Dialect, width: int, whole: bool) -> Dialect:

@@ -8,9 +8,8 @@ import pyarrow as pa
 from selectolax.lexbor import LexborHTMLParser
 
 from raysenti.corpus.readers.layouts import Fields
+from raysenti.storage import Json
 from raysenti.text.markup import plain_text
-
-Json = dict[str, Any]
 
 
 def schema_org_reviews(page: LexborHTMLParser) -> Fields:
@@ -70,7 +69,7 @@ def _objects(page: LexborHTMLParser, scripts: str) -> Iterator[tuple[Json, Json]
     for script in page.css(scripts):
         try:
             yield from walk(json.loads(script.text(), strict=False), {})
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             continue  # pages carry unrelated scripts that are broken; one left without reviews is reported
 
 

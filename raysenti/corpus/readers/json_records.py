@@ -47,7 +47,7 @@ def read_json(file: File, options: ReadOptions) -> TableFile:
                     None,
                 )
             else:
-                yield line, [None] * len(schema), f"not a JSON object ({str(found)[:60]})"
+                yield line, [None] * len(schema), f"not a JSON object ({str(found)[:100]})"
 
     return TableFile(schema, lambda: tables_of(records(), schema), fixed_columns=False)
 

@@ -45,7 +45,7 @@ def tables_of(records: Iterable[Record], schema: pa.Schema) -> Iterator[pa.Table
             if len(batch) == BATCH_ROWS:
                 yield table(batch)
                 batch = []
-    except (UserError, OSError):
+    except UserError, OSError:
         yield from [table(batch)] if batch else []
         raise
     yield from [table(batch)] if batch else []
