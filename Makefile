@@ -1,9 +1,8 @@
-PYTHON ?= python3
-PEERS_PYTHON ?= python3.12
+PYTHON ?= python$(shell cat .python-version)
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-nodes lint peers
+.PHONY: demo test test-nodes test-install lint
 
 demo: .venv/installed
 	$(BIN)/raysenti demo
@@ -14,18 +13,17 @@ test: .venv/installed-dev
 test-nodes: .venv/installed-dev
 	unshare --map-root-user --net $(BIN)/pytest -m nodes tests/nodes
 
+test-install: .venv/installed-dev
+	$(BIN)/pytest -m install tests/install $(if $(FROM),-k $(FROM))
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-peers:
-	$(PEERS_PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install --quiet --requirement benchmarks/peers/requirements.txt
-
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "raysenti needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c '' || { echo "raysenti needs $(PYTHON). Install it, or name it: make PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
@@ -35,3 +33,5 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) '.[dev]'
 	@touch .venv/installed $@
+
+include benchmarks/bench.mk

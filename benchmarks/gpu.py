@@ -68,9 +68,7 @@ def agreement(scratch):
         )
         gaps = [np.abs(logits - on_cpu).max() / np.abs(on_cpu).max() for logits in others]
         usual = type(model)(**model.model_dump(include={"encoder", "batch_size", "lr"}))
-        accuracy = (
-            fitted(usual, examples).logits["test"].argmax(axis=1) == examples.labels[examples.rows["test"]]
-        ).mean()
+        accuracy = (fitted(usual, examples).logits["test"].argmax(axis=1) == examples.labels_of("test")).mean()
         is_right = max(gaps) < TOLERANCE and accuracy > 0.9
         lines.append(
             [f"`{name}`", *(f"{gap:.1e}" for gap in gaps), f"{accuracy:.0%}", "passes" if is_right else "FAILS"]

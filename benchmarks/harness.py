@@ -46,6 +46,14 @@ def sample_of(corpus, rows, fractions, scratch):
     return Corpus.open(scratch / "corpus")
 
 
+def with_token_test(corpus, folder):
+    """The corpus with ten rows of its test split, for training that need not score it."""
+    rows = [split_of(corpus, split, ["text", "label", "split"]) for split in ("train", "dev", "test")]
+    pq.write_table(pa.concat_tables([*rows[:2], rows[2][:10]]), folder.with_suffix(".parquet"))
+    raysenti.prepare(folder.with_suffix(".parquet"), folder, overwrite=True)
+    return folder
+
+
 def publish(name, final, *paragraphs):
     print(page(*paragraphs))
     if final:

@@ -15,7 +15,7 @@ from raysenti.text.ragged import Ragged
 from raysenti.training.examples import Examples
 
 WORDS = [f"w{number}" for number in range(30_000)]
-SHAPES = {"tiny": (2, 128), "MiniLM": (6, 384), "BERT-base": (12, 768), "BERT-large": (24, 1024)}
+SHAPES = {"tiny": (2, 128), "BERT-base": (12, 768), "BERT-large": (24, 1024)}
 """Layers and width."""
 NODES = 100
 

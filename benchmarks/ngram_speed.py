@@ -6,9 +6,8 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import arguments, publish, run_peer, split_of
+from harness import arguments, publish, run_peer, split_of, with_token_test
 
 import raysenti
 from raysenti import progress
@@ -33,10 +32,7 @@ def compare(name, folder, split, peers, scratch):
     files = {"train": train, "scored": scored, "timed": train[:TIMED_ROWS]}
     for stem, rows in files.items():
         pq.write_table(rows, scratch / f"{stem}.parquet")
-    # fastText is not asked to score a test split, so ours holds a token few rows while it is timed.
-    small = pa.concat_tables([train.append_column("split", [["train"] * len(train)]), *held_out(corpus)])
-    pq.write_table(small, scratch / "small.parquet")
-    raysenti.prepare(scratch / "small.parquet", scratch / name, overwrite=True)
+    with_token_test(corpus, scratch / name)  # fastText is not asked to score a test split either
 
     texts, theirs, ours = files["timed"]["text"].to_pylist(), [], []
     for round_ in range(ROUNDS + 1):  # the first imports torch and loads the compiled code
@@ -70,12 +66,6 @@ def compare(name, folder, split, peers, scratch):
         f"## {name}: {len(train):,} reviews to train, {len(scored):,} in {split}",
         table(["", "Fit, seconds", "Predictions a second", "Accuracy (95% interval)", "Macro-F1"], lines),
     ]
-
-
-def held_out(corpus):
-    dev = split_of(corpus, "dev")
-    test = split_of(corpus, "test")[:10]
-    return [rows.append_column("split", [[name] * len(rows)]) for name, rows in (("dev", dev), ("test", test))]
 
 
 def main():

@@ -1,6 +1,7 @@
 """Time and memory of whole commands on a large folder of IMDb pages, with BeautifulSoup beside `prepare`."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -10,10 +11,12 @@ from pathlib import Path
 
 import psutil
 from harness import arguments, publish, run_peer
+from pages import write_pages
 
+from raysenti.corpus.store import Corpus
 from raysenti.reporting.markdown import table
 
-PEER_PAGES = 1500
+SIZES, PEER_PAGES = (180_000, 1_800_000), 1500
 MODELS = {"ngram": [], "lstm": ["--set", "epochs=1"]}
 
 
@@ -38,17 +41,22 @@ def line(name, rows, seconds, peak):
 
 
 def main():
-    parser = arguments(__doc__, "small_pages", "pages")
-    parser.add_argument("--prepare-only", action="store_true")
+    parser = arguments(__doc__, "corpus")
+    parser.add_argument(
+        "--models", nargs="*", default=["ngram"], choices=MODELS, help="those to train and predict with"
+    )
     options = parser.parse_args()
-    peer, lines = run_peer(options.peers, "soup_pages.py", options.pages, PEER_PAGES), []
     with tempfile.TemporaryDirectory() as name:
-        corpus, scratch = Path(name, "corpus"), Path(name)
-        for pages in (options.small_pages, options.pages):
+        corpus, scratch, lines = Path(name, "corpus"), Path(name), []
+        for size in SIZES:
+            pages = write_pages(Corpus.open(options.corpus), size, scratch / f"pages-{size}")
+            os.sync()  # or their writing would go on while the command is timed
             audit, seconds, peak = measured("prepare", pages, "--out", corpus, "--ray", "--overwrite")
             lines.append(line("prepare --ray", audit["read"], seconds, peak))
+        peer = run_peer(options.peers, "soup_pages.py", pages, PEER_PAGES)
         ratio = audit["read"] / seconds / peer["rate"]
-        for model, flags in () if options.prepare_only else MODELS.items():
+        for model in options.models:
+            flags = MODELS[model]
             _, *cost = measured("train", corpus, "--model", model, "--out", scratch / model, *flags)
             lines.append(line(" ".join(["train --model", model, *flags]), audit["splits"]["train"], *cost))
             report, *cost = measured("predict", scratch / model, corpus, "--out", scratch / f"{model}.parquet")
@@ -59,7 +67,7 @@ def main():
         "scale",
         options.final,
         f"# {audit['read']:,} reviews, from pages to predictions",
-        "    python benchmarks/scale.py SMALL_PAGES PAGES --final",
+        "    python benchmarks/scale.py RATINGS --final",
         "The pages are generated in IMDb's classic and lister layouts, 40 reviews each, from the texts of Ratings. "
         "Each text recurs with a tag word of its own, so no accuracy is reported. Every row is one run of the whole "
         "command, with Ray's start where it is used. Memory is the peak proportional set size of all its processes, "

@@ -33,7 +33,7 @@ if __name__ == "__main__":
             {"input_ids": ids, "label": labels.index(name)} for ids, name in zip(encoded, rows["label"], strict=True)
         ]
 
-    transformers.set_seed(given.get("seed", 0))
+    transformers.set_seed(0)
     model = AutoModelForSequenceClassification.from_pretrained(
         given["encoder"], num_labels=len(labels), dtype="float32"
     )
@@ -48,7 +48,7 @@ if __name__ == "__main__":
             weight_decay=0.01,
             bf16=torch.cuda.is_available() or torch.cpu._is_avx512_bf16_supported(),
             use_cpu=not torch.cuda.is_available(),
-            seed=given.get("seed", 0),
+            seed=0,
             save_strategy="no",
             report_to="none",
             disable_tqdm=True,
