@@ -5,7 +5,7 @@ import random
 import sys
 import time
 from importlib.metadata import version
-from multiprocessing import Pool
+from multiprocessing import get_context
 from pathlib import Path
 
 from bs4 import BeautifulSoup
@@ -31,7 +31,7 @@ def reviews_in(file):
 
 if __name__ == "__main__":
     files = random.Random(0).sample(sorted(Path(sys.argv[1]).rglob("*.html")), int(sys.argv[2]))
-    with Pool() as pool:
+    with get_context("fork").Pool() as pool:  # so that its workers' imports are not timed
         started = time.perf_counter()
         count = sum(map(len, pool.imap(reviews_in, files, 16)))
         rate = count / (time.perf_counter() - started)
